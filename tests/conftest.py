@@ -1,0 +1,38 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+def skip_or_fail(reason):
+    """What a laptop may lack, CI must have."""
+    if os.environ.get("SEGJURY_TEST_ALL"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder that holds `data/` (real scans) and `oracles/` (published answers)."""
+    if not os.environ.get("SEGJURY_TEST_DATA"):
+        pytest.skip("SEGJURY_TEST_DATA does not name the folder of real scans and oracles")
+    return Path(os.environ["SEGJURY_TEST_DATA"]).resolve(strict=True)
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """Chromium as on a hospital desktop: no GPU and no WebGL."""
+    from playwright.sync_api import sync_playwright
+
+    names = ("chromium", "chromium-browser", "google-chrome")
+    program = next(filter(None, map(shutil.which, names)), None)
+    if not program:
+        skip_or_fail("Chromium is not on the PATH")
+    flags = ["--disable-gpu", "--disable-3d-apis", "--disable-background-networking"]
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=flags)
