@@ -1,0 +1,213 @@
+"""The ratings table, checked and gathered into reads."""
+
+import os
+import reprlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from reviewapp.stats import cells
+from reviewapp.stats.errors import RatingsError
+from reviewapp.stats.tables import NumberedRow, cell_text, column_name, read_csv
+
+__all__ = ["Answer", "Ratings", "RatingsError", "Read", "ratings_from_rows", "read_ratings"]
+
+MAX_SOURCES = 20
+
+_PARSERS: dict[str, Callable[[str], object]] = {
+    "case": cells.name,
+    "reader": cells.name,
+    "round": cells.whole_number,
+    "source": cells.name,
+    "preferred": cells.yes_no,
+    "edits": cells.grade,
+    "ready": cells.yes_no,
+    "primary": cells.yes_no,
+    "unreadable": cells.yes_no,
+    "together": cells.yes_no,
+    "group": cells.key,
+}
+COLUMNS = tuple(_PARSERS)
+REQUIRED = COLUMNS[:6]
+
+
+class Answer(NamedTuple):
+    """What one read says of one source. None is no answer."""
+
+    preferred: bool | None
+    edits: cells.Grade | None
+    ready: bool | None
+
+
+NO_ANSWER = Answer(None, None, None)
+
+
+class Read(NamedTuple):
+    """One reader's look at one case in one round."""
+
+    case: str
+    reader: str
+    round: int
+    group: str
+    unreadable: bool
+    together: bool
+    answers: Mapping[str, Answer]
+
+    @property
+    def answered(self) -> bool:
+        return any(answer != NO_ANSWER for answer in self.answers.values())
+
+    @property
+    def no_preference(self) -> bool:
+        answers = self.answers.values()
+        return len(answers) > 1 and all(answer.preferred is False for answer in answers)
+
+
+@dataclass(frozen=True)
+class Ratings:
+    """Names are in lower case; `sources` maps each source to its commonest spelling."""
+
+    sources: Mapping[str, str]
+    reads: tuple[Read, ...]
+    one_per_reader: tuple[Read, ...]
+
+
+class _Row(NamedTuple):
+    number: int
+    case: str
+    reader: str
+    round: int
+    source: str
+    preferred: bool | None
+    edits: cells.Grade | None
+    ready: bool | None
+    primary: bool | None
+    unreadable: bool | None
+    together: bool | None
+    group: str
+
+
+def read_ratings(path: str | os.PathLike[str]) -> Ratings:
+    """Read a CSV file. A RatingsError names the file, the row and the cause."""
+    try:
+        return _ratings(*read_csv(Path(path), REQUIRED))
+    except RatingsError as error:
+        raise RatingsError(f"{path}: {error}") from error
+    except OSError as error:
+        raise RatingsError(f"{path}: {error.strerror}") from error
+
+
+def ratings_from_rows(rows: Iterable[Mapping[str, object]]) -> Ratings:
+    """Check rows as a file's are checked. The first is row 2, as it would be under a header."""
+
+    def numbered() -> Iterator[NumberedRow]:
+        for number, row in enumerate(rows, 2):
+            named = {column_name(column): value for column, value in row.items()}
+            yield number, [cell_text(named.get(column)) for column in COLUMNS]
+
+    return _ratings(COLUMNS, numbered())
+
+
+def _ratings(header: Sequence[str], table: Iterable[NumberedRow]) -> Ratings:
+    parse = _row_parser(header)
+    source_column = header.index("source")
+    spellings: Counter[tuple[str, str]] = Counter()
+    by_read: dict[tuple[str, str, int], list[_Row]] = {}
+    first_of_case: dict[str, _Row] = {}
+    for number, texts in table:
+        row = parse(number, texts)
+        spellings[row.source, texts[source_column]] += 1
+        earlier = by_read.setdefault((row.case, row.reader, row.round), [])
+        _check(row, earlier)
+        earlier.append(row)
+        if row.group and (first := first_of_case.setdefault(row.case, row)).group != row.group:
+            raise _contradiction(row, first, "the same case is in another group")
+    labels = {source: cells.tidy(text) for (source, text), _ in spellings.most_common()[::-1]}
+    groups = {case: row.group for case, row in first_of_case.items()}
+    reads = {key: _read(rows, groups.get(key[0], "")) for key, rows in by_read.items()}
+    chosen = _one_per_reader([rows[0] for rows in by_read.values()])
+    if len(labels) > MAX_SOURCES:
+        raise RatingsError(f"{len(labels)} different sources; the limit is {MAX_SOURCES}")
+    return Ratings(
+        sources=dict(sorted(labels.items())),
+        reads=tuple(reads.values()),
+        one_per_reader=tuple(reads[row.case, row.reader, row.round] for row in chosen),
+    )
+
+
+def _row_parser(header: Sequence[str]) -> Callable[[int, Sequence[str]], _Row]:
+    for column in COLUMNS:
+        if header.count(column) > 1:
+            raise RatingsError(f"the header has the column {column} more than once")
+    # A column has few distinct texts, so each is parsed once.
+    plan = [
+        (column, header.index(column) if column in header else None, cache(parser))
+        for column, parser in _PARSERS.items()
+    ]
+
+    def parse(number: int, texts: Sequence[str]) -> _Row:
+        values: list[Any] = [number]
+        for column, index, parser in plan:
+            text = "" if index is None else texts[index]
+            try:
+                values.append(parser(text))
+            except ValueError as error:
+                shown = f" {reprlib.repr(text)}" if text.strip() else ""
+                raise RatingsError(f"row {number}: {column}{shown} {error}") from None
+        return _Row._make(values)
+
+    return parse
+
+
+def _check(row: _Row, same_read: Sequence[_Row]) -> None:
+    if row.unreadable and (row.preferred, row.edits, row.ready) != NO_ANSWER:
+        raise RatingsError(f"row {row.number}: marked unreadable, yet it holds an answer")
+    if len(same_read) == MAX_SOURCES:
+        raise RatingsError(f"row {row.number}: a read has more than {MAX_SOURCES} sources")
+    for other in same_read:
+        if other.source == row.source:
+            raise RatingsError(
+                f"row {row.number}: repeats the case, reader, round and source "
+                f"of row {other.number}"
+            )
+    for other in same_read:
+        if other.preferred and row.preferred:
+            raise _contradiction(row, other, "one read prefers two sources")
+        for column in ("primary", "unreadable", "together"):
+            if bool(getattr(row, column)) != bool(getattr(other, column)):
+                raise _contradiction(row, other, f"{column} differs within one read")
+
+
+def _contradiction(row: _Row, other: _Row, cause: str) -> RatingsError:
+    return RatingsError(f"row {row.number}: contradicts row {other.number}: {cause}")
+
+
+def _read(rows: Sequence[_Row], group: str) -> Read:
+    # A preference is one answer: choosing a source says no to the rest, even if they are blank.
+    chose = any(row.preferred for row in rows)
+    answers = {
+        row.source: Answer(bool(row.preferred) if chose else row.preferred, row.edits, row.ready)
+        for row in rows
+    }
+    row = rows[0]
+    return Read(
+        row.case, row.reader, row.round, group, bool(row.unreadable), bool(row.together), answers
+    )
+
+
+def _one_per_reader(reads: Sequence[_Row]) -> Iterable[_Row]:
+    """The reads marked primary or, in a table without marks, each reader's latest of each case."""
+    marked = any(read.primary is not None for read in reads)
+    chosen: dict[tuple[str, str], _Row] = {}
+    for read in reads:
+        if marked and not read.primary:
+            continue
+        other = chosen.setdefault((read.case, read.reader), read)
+        if marked and other is not read:
+            raise _contradiction(read, other, "a reader has two primary reads of one case")
+        if read.round > other.round:
+            chosen[read.case, read.reader] = read
+    return chosen.values()
