@@ -1,0 +1,81 @@
+"""What a scan or a mask must be, whichever format it came in."""
+
+import math
+
+import numpy as np
+
+from inference.errors import ImagingError
+from inference.volume import Array
+
+MAX_VOXELS = 1024 * 1024 * 2048
+SPACING_RANGE_MM = (0.05, 50.0)
+_MAX_LABELS = 128
+_NOT_A_MASK = "this holds a range of values, as a scan or a probability map does, and is not a mask"
+
+
+def spatial_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+    """The three axes of a header's shape, checked before any voxel is read."""
+    if len(shape) < 3:
+        raise ImagingError("this is a 2D picture, not a 3D volume")
+    if math.prod(shape[3:]) > 1:
+        raise ImagingError(f"this holds {math.prod(shape[3:])} volumes (4D), and one is needed")
+    if math.prod(shape) > MAX_VOXELS:
+        size = "×".join(map(str, shape[:3]))
+        raise ImagingError(f"{size} voxels is past the limit of {MAX_VOXELS:,}")
+    return shape[:3]
+
+
+def is_placeholder(affine: Array) -> bool:
+    """The identity in RAS or in LPS, which programs write when they were told no geometry."""
+    return any(np.allclose(affine, np.diag([sign, sign, 1, 1])) for sign in (1, -1))
+
+
+def require_plausible(affine: Array) -> None:
+    spacing = np.linalg.norm(affine[:3, :3], axis=0)
+    if not np.isfinite(affine).all() or abs(np.linalg.det(affine[:3, :3])) <= spacing.prod() / 2:
+        raise ImagingError("the header's geometry is damaged: its axes do not span a volume")
+    if spacing.min() < SPACING_RANGE_MM[0] or spacing.max() > SPACING_RANGE_MM[1]:
+        size = "×".join(f"{step:.3g}" for step in spacing)
+        raise ImagingError(f"a voxel size of {size} cannot be millimetres")
+
+
+def as_scan(array: Array) -> Array:
+    if min(array.shape) < 2:
+        raise ImagingError("this is a single slice (2D), not a 3D scan")
+    low, high = _value_range(array)
+    if low == high:
+        raise ImagingError("the scan is blank: every voxel has the same value")
+    if low == 0 and (_has_one_label(array, high) or (high <= 255 and _is_patchwork(array))):
+        raise ImagingError("this is a mask or a label map, not a scan")
+    return array
+
+
+def as_mask(array: Array) -> Array:
+    low, high = _value_range(array)
+    if array.dtype.kind == "f":
+        whole = np.rint(array)
+        if np.abs(array - whole).max() > 0.05:
+            raise ImagingError(_NOT_A_MASK)
+        array, low, high = whole, np.rint(low), np.rint(high)
+    if low >= 0 and (high <= 1 or _has_one_label(array, high)):
+        return np.asarray(array != 0)
+    if low < 0 or (labels := np.count_nonzero(np.unique(array))) > _MAX_LABELS:
+        raise ImagingError(_NOT_A_MASK)
+    raise ImagingError(f"this is a map of {labels} labels; a mask must hold one structure alone")
+
+
+def _value_range(array: Array) -> tuple[float, float]:
+    low, high = array.min(), array.max()
+    if not (np.isfinite(low) and np.isfinite(high)):
+        raise ImagingError("some voxels are not numbers (NaN or infinite)")
+    return low, high
+
+
+def _has_one_label(array: Array, label: float) -> bool:
+    return np.count_nonzero(array) == np.count_nonzero(array == label)
+
+
+def _is_patchwork(array: Array) -> bool:
+    """Labels come in flat patches, while noise makes a scan's neighbouring voxels differ."""
+    held = array[1:] != 0
+    return np.count_nonzero(held & (array[1:] == array[:-1])) > 0.8 * np.count_nonzero(held)
