@@ -29,13 +29,13 @@ def tidy(text: str) -> str:
     """The text without stray or invisible spaces, or the apostrophe that marks it as text."""
     if "\N{REPLACEMENT CHARACTER}" in text:
         raise ValueError(f"is not UTF-8 text; {SAVE_AS_UTF8}")
-    visible = "".join(char for char in text if unicodedata.category(char) != "Cf")
+    visible = "".join(char for char in text if char.isprintable() or char.isspace())
     return " ".join(unicodedata.normalize("NFKC", visible).split()).lstrip("' ")
 
 
 def key(text: str) -> str:
-    """One spelling for all that mean the same: `Auto` and `auto`, `1.0` and `1`."""
-    folded = tidy(text).casefold()
+    """One spelling for all that mean the same: `Auto.` and `auto`, `1.0` and `1`."""
+    folded = tidy(text).casefold().rstrip(". ")
     number = _WHOLE_NUMBER.fullmatch(folded)
     return number[1] if number else folded
 

@@ -62,8 +62,7 @@ class Read(NamedTuple):
 
     @property
     def no_preference(self) -> bool:
-        answers = self.answers.values()
-        return len(answers) > 1 and all(answer.preferred is False for answer in answers)
+        return all(answer.preferred is False for answer in self.answers.values())
 
 
 @dataclass(frozen=True)
@@ -126,11 +125,11 @@ def _ratings(header: Sequence[str], table: Iterable[NumberedRow]) -> Ratings:
         if row.group and (first := first_of_case.setdefault(row.case, row)).group != row.group:
             raise _contradiction(row, first, "the same case is in another group")
     labels = {source: cells.tidy(text) for (source, text), _ in spellings.most_common()[::-1]}
+    if len(labels) > MAX_SOURCES:
+        raise RatingsError(f"{len(labels)} different sources; the limit is {MAX_SOURCES}")
     groups = {case: row.group for case, row in first_of_case.items()}
     reads = {key: _read(rows, groups.get(key[0], "")) for key, rows in by_read.items()}
     chosen = _one_per_reader([rows[0] for rows in by_read.values()])
-    if len(labels) > MAX_SOURCES:
-        raise RatingsError(f"{len(labels)} different sources; the limit is {MAX_SOURCES}")
     return Ratings(
         sources=dict(sorted(labels.items())),
         reads=tuple(reads.values()),
@@ -186,13 +185,19 @@ def _contradiction(row: _Row, other: _Row, cause: str) -> RatingsError:
 
 
 def _read(rows: Sequence[_Row], group: str) -> Read:
+    row = rows[0]
+    # A mistyped case or reader splits a read in two, which would pass for another case or reader.
+    if len(rows) == 1 and row.preferred is not None:
+        raise RatingsError(
+            f"row {row.number}: holds a preference, but no other source has a row for this case, "
+            "reader and round; check their spelling, or add the row"
+        )
     # A preference is one answer: choosing a source says no to the rest, even if they are blank.
     chose = any(row.preferred for row in rows)
     answers = {
         row.source: Answer(bool(row.preferred) if chose else row.preferred, row.edits, row.ready)
         for row in rows
     }
-    row = rows[0]
     return Read(
         row.case, row.reader, row.round, group, bool(row.unreadable), bool(row.together), answers
     )
