@@ -102,7 +102,7 @@ def _paint_chest(body: _Body, cavity: Array) -> Array:
     x, y, z = body.x, body.y, body.z
     right = body.about(84, 8) - ((x - 58) / 12.5) ** 2 - ((y - 8) / 12) ** 2
     left = body.about(64, 6) - ((x + 62) / 13) ** 2 - ((y - 5) / 12.5) ** 2
-    diaphragm = (z + _both(-right, -left, 30)) * 0.7
+    diaphragm = (z - _both(right, left, 30)) * 0.7
     mediastinum = np.hypot((x + 6) / 36, (y + 10) / 85) < 1
     body.hu[(cavity < -1) & (diaphragm > 3) & ~mediastinum] = _LUNG
     chest = np.maximum(cavity + 2, 3 - diaphragm)
