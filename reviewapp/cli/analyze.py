@@ -1,3 +1,4 @@
+import gc
 import json
 from pathlib import Path
 
@@ -15,6 +16,8 @@ def analyze(ratings: Path, as_json: bool) -> None:
     """
     from reviewapp.stats.ratings import RatingsError, read_ratings
 
+    gc.disable()  # a large table is many small objects and no cycles; collecting only costs time
+    click.get_current_context().call_on_close(gc.enable)
     try:
         table = read_ratings(ratings)
     except RatingsError as error:

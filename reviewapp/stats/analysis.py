@@ -48,7 +48,9 @@ class Analysis:
 
 def analyze(ratings: Ratings) -> Analysis:
     sets = {ALL: ratings.reads, ONE_PER_READER: ratings.one_per_reader}
-    tallies = {name: tally(reads) for name, reads in sets.items()}
+    every = tally(ratings.reads)
+    repeats = len(ratings.one_per_reader) < len(ratings.reads)
+    tallies = {ALL: every, ONE_PER_READER: tally(ratings.one_per_reader) if repeats else every}
     together = any(read.together and read.answered for read in ratings.one_per_reader)
     return Analysis(
         sources=ratings.sources,

@@ -107,7 +107,8 @@ def agreement_table(analysis: Analysis) -> Table:
                 rows.append((_LABELS[outcome], label, str(entries[0].cases), *map(cell, entries)))
     notes = [
         "One read per reader, on the cases that two or more readers answered, with approximate "
-        "95% confidence intervals. The results apply to these readers.",
+        "95% confidence intervals, which are too narrow where one answer is rare. The results "
+        "apply to these readers.",
         *analysis.agreement_notes,
         *(f"[{number}] {remark}" for remark, number in footnotes.items()),
     ]

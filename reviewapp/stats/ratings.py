@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import call, itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -43,6 +44,7 @@ class Answer(NamedTuple):
 
 
 NO_ANSWER = Answer(None, None, None)
+_answer = cache(Answer)  # there are only 36, so the reads share them
 
 
 class Read(NamedTuple):
@@ -58,7 +60,7 @@ class Read(NamedTuple):
 
     @property
     def answered(self) -> bool:
-        return any(answer != NO_ANSWER for answer in self.answers.values())
+        return any(map(NO_ANSWER.__ne__, self.answers.values()))
 
     @property
     def no_preference(self) -> bool:
@@ -141,22 +143,27 @@ def _row_parser(header: Sequence[str]) -> Callable[[int, Sequence[str]], _Row]:
     for column in COLUMNS:
         if header.count(column) > 1:
             raise RatingsError(f"the header has the column {column} more than once")
-    # A column has few distinct texts, so each is parsed once.
-    plan = [
-        (column, header.index(column) if column in header else None, cache(parser))
-        for column, parser in _PARSERS.items()
-    ]
+    parsers = list(map(_column_parser, COLUMNS))
+    # An absent column is read from the empty cell that is added to each row.
+    pick = itemgetter(*(header.index(column) if column in header else -1 for column in COLUMNS))
 
     def parse(number: int, texts: Sequence[str]) -> _Row:
-        values: list[Any] = [number]
-        for column, index, parser in plan:
-            text = "" if index is None else texts[index]
-            try:
-                values.append(parser(text))
-            except ValueError as error:
-                shown = f" {reprlib.repr(text)}" if text.strip() else ""
-                raise RatingsError(f"row {number}: {column}{shown} {error}") from None
-        return _Row._make(values)
+        try:
+            return _Row._make((number, *map(call, parsers, pick((*texts, "")))))
+        except ValueError as error:
+            raise RatingsError(f"row {number}: {error}") from None
+
+    return parse
+
+
+def _column_parser(column: str) -> Callable[[str], Any]:
+    @cache  # a column has few distinct texts
+    def parse(text: str) -> object:
+        try:
+            return _PARSERS[column](text)
+        except ValueError as error:
+            shown = f" {reprlib.repr(text)}" if text.strip() else ""
+            raise ValueError(f"{column}{shown} {error}") from None
 
     return parse
 
@@ -195,7 +202,7 @@ def _read(rows: Sequence[_Row], group: str) -> Read:
     # A preference is one answer: choosing a source says no to the rest, even if they are blank.
     chose = any(row.preferred for row in rows)
     answers = {
-        row.source: Answer(bool(row.preferred) if chose else row.preferred, row.edits, row.ready)
+        row.source: _answer(bool(row.preferred) if chose else row.preferred, row.edits, row.ready)
         for row in rows
     }
     return Read(
