@@ -1,0 +1,1 @@
+"""Level sets that move a mask onto the edges in its scan."""

@@ -1,0 +1,7 @@
+"""Networks: the architecture, model folders and prediction."""
+
+import os
+
+# torch's threads spin while they wait for each other. When they share their cores, as with a web
+# server, that makes a prediction several times slower. OpenMP reads this as torch is imported.
+os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
