@@ -1,0 +1,153 @@
+/** Tracing a mask in a plane, and drawing several contours so that none buries another. */
+/** @import { Plane } from "./grid.js" */
+/** @import { Mask } from "./mask.js" */
+
+/**
+ * @typedef {number[]} Loop x, y, x, y and so on round a closed line, in voxels across and down
+ * @typedef {{ x: number, y: number, across: number, down: number }} Placement
+ *   a voxel's centre lies at x + across × its index, and likewise down
+ * @typedef {{ loops: Loop[], colour: string }} Contour
+ */
+
+const TURN_PIXELS = 9;
+const STEP_X = [1, 0, -1, 0];
+const STEP_Y = [0, 1, 0, -1];
+
+/**
+ * The mask's borders, through the middle of each voxel side that has the mask on one hand.
+ * @param {Mask} mask
+ * @param {Plane} plane
+ * @param {number} index
+ * @returns {Loop[]}
+ */
+export function trace(mask, { across, down, through }, index) {
+  const { start, stop } = mask.box;
+  if (index < start[through] || index >= stop[through]) return [];
+  const [left, top] = [start[across] - 1, start[down] - 1];
+  const [width, height] = [stop[across] - left + 1, stop[down] - top + 1];
+  const cells = new Uint8Array(width * height);
+  const voxel = [index, index, index];
+  for (let y = 1; y < height - 1; y++) {
+    voxel[down] = top + y;
+    for (let x = 1; x < width - 1; x++) {
+      voxel[across] = left + x;
+      cells[y * width + x] = mask.at(voxel);
+    }
+  }
+  const loops = [];
+  for (let at = width; at < cells.length; at++) {
+    if (cells[at] === 1 && !cells[at - width]) loops.push(follow(cells, width, at, left, top));
+  }
+  return loops;
+}
+
+/**
+ * Walk round from the top side of a cell with the mask on the right hand, marking top sides done.
+ * @type {(cells: Uint8Array, width: number, first: number, left: number, top: number) => Loop}
+ */
+function follow(cells, width, first, left, top) {
+  const jump = [1, width, -1, -width];
+  const loop = [];
+  let [at, heading] = [first, 0];
+  do {
+    const outwards = (heading + 3) & 3;
+    if (heading === 0) cells[at] = 2;
+    loop.push(
+      left + (at % width) + STEP_X[outwards] / 2,
+      top + Math.floor(at / width) + STEP_Y[outwards] / 2,
+    );
+    const ahead = at + jump[heading];
+    if (!cells[ahead]) heading = (heading + 1) & 3;
+    else if (cells[ahead + jump[outwards]]) [at, heading] = [ahead + jump[outwards], outwards];
+    else at = ahead;
+  } while (at !== first || heading !== 0);
+  return loop;
+}
+
+/**
+ * Cut a contour into pieces by the squares of a chequerboard, and sort them into layers.
+ * @param {Loop[]} loops
+ * @param {Placement} placement
+ * @param {(square: number) => Path2D} layerFor
+ */
+function cutUp(loops, { x, y, across, down }, layerFor) {
+  for (const loop of loops) {
+    let [lastX, lastY] = [loop[loop.length - 2] * across, loop[loop.length - 1] * down];
+    /** @type {Path2D | null} */
+    let path = null;
+    for (let n = 0; n < loop.length; n += 2) {
+      const [nextX, nextY] = [loop[n] * across, loop[n + 1] * down];
+      const [middleX, middleY] = [(lastX + nextX) / 2, (lastY + nextY) / 2];
+      const layer = layerFor(
+        Math.floor(-middleX / TURN_PIXELS) + Math.floor(-middleY / TURN_PIXELS),
+      );
+      if (layer !== path) layer.moveTo(x + lastX, y + lastY);
+      layer.lineTo(x + nextX, y + nextY);
+      [path, lastX, lastY] = [layer, nextX, nextY];
+    }
+  }
+}
+
+/** @type {(loops: Loop[], placement: Placement) => Path2D} */
+function wholePath(loops, { x, y, across, down }) {
+  const path = new Path2D();
+  for (const loop of loops) {
+    path.moveTo(x + loop[0] * across, y + loop[1] * down);
+    for (let n = 2; n < loop.length; n += 2)
+      path.lineTo(x + loop[n] * across, y + loop[n + 1] * down);
+    path.closePath();
+  }
+  return path;
+}
+
+/**
+ * @param {CanvasRenderingContext2D} context
+ * @param {Contour[]} contours
+ * @param {Placement} placement
+ * @param {{ fill: boolean, lineWidth: number }} look
+ */
+export function drawContours(context, contours, placement, { fill, lineWidth }) {
+  context.save();
+  context.lineJoin = "bevel";
+  contours.forEach(({ loops, colour }) => {
+    const path = wholePath(loops, placement);
+    if (fill) {
+      // Screening, unlike painting over, gives the same colour in any order.
+      Object.assign(context, { globalCompositeOperation: "screen", globalAlpha: 0.22 });
+      context.fillStyle = colour;
+      context.fill(path, "evenodd");
+    } else {
+      // A dark rim keeps the line clear where the tissue is as bright as it is.
+      Object.assign(context, { strokeStyle: "#0007", lineWidth: lineWidth + 1.5 });
+      context.stroke(path);
+    }
+  });
+  Object.assign(context, { globalCompositeOperation: "source-over", globalAlpha: 1 });
+  context.lineWidth = fill ? 1 : lineWidth;
+  strokeInTurn(context, contours, placement);
+  context.restore();
+}
+
+/**
+ * The order of drawing changes from square to square, so lines that coincide show as dashes of
+ * each colour. Every rotation of the order is used forwards and backwards: fair to each pair.
+ * @type {(context: CanvasRenderingContext2D, contours: Contour[], placement: Placement) => void}
+ */
+function strokeInTurn(context, contours, placement) {
+  const count = contours.length;
+  const layers = contours.map(({ loops }, slot) => {
+    const paths = contours.map(() => new Path2D());
+    cutUp(loops, placement, (square) => {
+      const turn = (((square % (2 * count)) + 2 * count) % (2 * count)) >> 1;
+      const rank = (slot + (count > 2 ? turn : 0)) % count;
+      return paths[square & 1 ? count - 1 - rank : rank];
+    });
+    return paths;
+  });
+  for (let rank = 0; rank < count; rank++) {
+    contours.forEach(({ colour }, slot) => {
+      context.strokeStyle = colour;
+      context.stroke(layers[slot][rank]);
+    });
+  }
+}
