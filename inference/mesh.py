@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """A mask's surface: marching cubes, ramps in place of terraces, and a light smoothing."""
 
 from pathlib import Path

@@ -58,7 +58,7 @@ class _Body:
     def ellipsoid(
         self, centre: ArrayLike, radii: ArrayLike, box: Box = (slice(None),) * 3
     ) -> Array:
-        middle, half = np.float32(centre), np.float32(radii)
+        middle, half = np.array([centre, radii], np.float32)
         x, y, z = np.ix_(*(((self.axes[n][box[n]] - middle[n]) / half[n]) ** 2 for n in range(3)))
         return np.asarray((np.sqrt(x + y + z) - 1) * half.min())
 

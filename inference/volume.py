@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """Voxels with their geometry, and how a mask is put on a scan's grid."""
 
 import hashlib
@@ -20,6 +21,8 @@ Modality = Literal["CT", "MR"]
 _ROUNDED_START_VOXELS = 0.1
 _ROUNDED_DRIFT_VOXELS = 0.45
 _MAX_SHARE_OUTSIDE = 0.01
+# Points midway between two voxels would all count as inside, and swell a resampled mask.
+_TIE_BREAK_VOXELS = (0.001, 0.0014, 0.0019)
 _MISSES = "the mask misses its scan: the two lie in different places"
 
 
@@ -63,7 +66,7 @@ def shifted(affine: Array, start: ArrayLike) -> Array:
 
 def bounding_box(mask: Array) -> Box | None:
     """The smallest box that holds every set voxel, or None if there is none."""
-    footprint = mask.any(axis=2)
+    footprint = np.asarray(mask.any(axis=2))
     i, j = (np.flatnonzero(footprint.any(axis=other)) for other in (1, 0))
     if not i.size:
         return None
@@ -177,7 +180,7 @@ def _resampled(mask: Volume, target: Volume) -> Array:
 
     share = ndimage.affine_transform(
         (mask.array != 0).astype(np.float32),
-        _voxel_map(target, mask),
+        shifted(_voxel_map(target, mask), _TIE_BREAK_VOXELS),
         output_shape=target.array.shape,
         order=1,
         mode="grid-constant",

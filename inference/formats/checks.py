@@ -72,10 +72,10 @@ def _value_range(array: Array) -> tuple[float, float]:
 
 
 def _has_one_label(array: Array, label: float) -> bool:
-    return np.count_nonzero(array) == np.count_nonzero(array == label)
+    return bool(np.count_nonzero(array) == np.count_nonzero(array == label))
 
 
 def _is_patchwork(array: Array) -> bool:
     """Labels come in flat patches, while noise makes a scan's neighbouring voxels differ."""
     held = array[1:] != 0
-    return np.count_nonzero(held & (array[1:] == array[:-1])) > 0.8 * np.count_nonzero(held)
+    return bool((array[1:] == array[:-1])[held].sum() > 0.8 * held.sum())

@@ -1,3 +1,4 @@
+# mypy: allow-untyped-calls
 """NIfTI-1 and NIfTI-2 in one file, gzipped or not.
 
 nibabel decodes the header's fields, but does not load the file: its loader logs and repairs odd
@@ -21,6 +22,8 @@ from inference.volume import Array, Volume
 
 _CHUNK_BYTES = 1 << 20
 _MAX_EXTRA_BYTES = 64 << 20
+_INFLATE_ERROR = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
+_DECODING_ERRORS = (igzip.BadGzipFile, _INFLATE_ERROR, HeaderDataError, KeyError, ValueError)
 _TRUNCATED = "the file is cut short: copy or export it again"
 _DAMAGED = "the file is damaged: copy or export it again"
 
@@ -36,7 +39,7 @@ def read(path: Path) -> Volume:
             raise ImagingError(_TRUNCATED) from None
         except ImagingError:
             raise
-        except (igzip.BadGzipFile, isal_zlib.error, HeaderDataError, KeyError, ValueError):
+        except _DECODING_ERRORS:
             raise ImagingError(_DAMAGED) from None
 
 

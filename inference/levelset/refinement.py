@@ -2,12 +2,11 @@
 
 from concurrent.futures import ThreadPoolExecutor
 
-import numba
 import numpy as np
 
 from inference.errors import ImagingError
 from inference.levelset.presets import DEFAULT_PRESET, PRESETS, SlicePreset
-from inference.levelset.slices import evolve_slice
+from inference.levelset.slices import THREADS, evolve_slice
 from inference.progress import Progress, part_of
 from inference.volume import Array, Modality, Volume, place_on, resolve_modality
 
@@ -35,7 +34,7 @@ def refine(
         start[..., k] = evolve_slice(plane.T, start[..., k].T, settings).T
 
     report = part_of(progress)
-    pool = ThreadPoolExecutor(numba.config.NUMBA_NUM_THREADS)
+    pool = ThreadPoolExecutor(THREADS)
     try:
         for done, _ in enumerate(pool.map(evolve, held)):
             report(done / len(held))

@@ -22,18 +22,20 @@ from inference.home import home
 from inference.levelset.presets import SlicePreset
 from inference.volume import Array
 
-_REACH = 8
+_REACH = 6
 _CELL = 8
 _GHOST = 2
 _STEPS_BETWEEN_CHECKS = 8
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-numba.config.CACHE_DIR = numba.config.CACHE_DIR or str(home() / "cache" / "numba")
+_CONFIG: Any = numba.config
+_CONFIG.CACHE_DIR = _CONFIG.CACHE_DIR or str(home() / "cache" / "numba")
+THREADS: int = _CONFIG.NUMBA_NUM_THREADS  # the cores that this process may use
 
 
 def _compiled(function: Function) -> Function:
-    options = {"nogil": True, "cache": True, "error_model": "numpy", "fastmath": {"contract"}}
-    return cast(Function, numba.njit(**options)(function))
+    jit = numba.njit(nogil=True, cache=True, error_model="numpy", fastmath={"contract"})
+    return cast(Function, jit(function))
 
 
 def _in_squares(function: Callable[[Array], Array]) -> tuple[f32, ...]:

@@ -62,18 +62,18 @@ def _search(voxels: Tensor, modality: Modality, model: Model, progress: Progress
         np.linspace(spare, 0, math.ceil(2 * spare / size) + 1).round()
         for spare, size in zip(room, sizes, strict=True)
     ]
-    corners = list(itertools.product(*starts))
+    corners = np.array(list(itertools.product(*starts)), int)
     shares = np.linspace(0, 1, len(corners) + 1 + (len(corners) > 1)).tolist()
 
     def look(corner: Array, turn: int) -> _Sighting:
-        window = tuple(map(slice, corner.astype(int), corner.astype(int) + sizes))
+        window = tuple(map(slice, corner, corner + sizes))
         return _look(voxels, window, modality, model, part_of(progress, *shares[turn : turn + 2]))
 
-    best = look(np.array(corners[0]), 0)
+    best = look(corners[0], 0)
     seen = sizes.prod() / voxels.numel()
     if best.volume_ml < _SURE_VOLUME_ML or seen < _SURE_SHARE_SEEN:
-        for turn, corner in enumerate(corners[1:], start=1):
-            best = max(best, look(np.array(corner), turn), key=lambda found: found.volume_ml)
+        for turn in range(1, len(corners)):
+            best = max(best, look(corners[turn], turn), key=lambda found: found.volume_ml)
     if best.liver is not None:
         corner = np.array([side.start for side in best.window])
         start, stop = np.array([(side.start, side.stop) for side in best.liver]).T

@@ -80,7 +80,7 @@ def sample(voxels: Tensor, places: tuple[Array, ...]) -> Tensor:
         _interpolation(place, size, voxels.device)
         for place, size in zip(places, voxels.shape, strict=True)
     )
-    return torch.tensordot(first, second @ voxels @ third.T, dims=1)
+    return torch.einsum("ai,ijk->ajk", first, second @ voxels @ third.T)
 
 
 def _interpolation(places: Array, size: int, device: torch.device) -> Tensor:

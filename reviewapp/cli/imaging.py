@@ -87,10 +87,12 @@ def mesh(mask: Path, output: Path) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; undefined is null.")
 def compare(reference: Path, candidate: Path, tolerance: float | None, as_json: bool) -> None:
     """Score a candidate mask against a reference."""
+    from inference.metrics import DEFAULT_TOLERANCE_MM
+
     masks = inference.read_mask(reference), inference.read_mask(candidate)
-    options = {} if tolerance is None else {"tolerance_mm": tolerance}
+    tolerance = DEFAULT_TOLERANCE_MM if tolerance is None else tolerance
     with _blaming(candidate):
-        scores = dataclasses.asdict(inference.compare(*masks, **options))
+        scores = dataclasses.asdict(inference.compare(*masks, tolerance))
     if as_json:
         click.echo(json.dumps(scores, indent=2))
         return
