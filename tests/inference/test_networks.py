@@ -1,0 +1,112 @@
+import json
+import shutil
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from scipy import ndimage
+
+from inference import ImagingError, Volume, read_image, read_mask, segment
+from inference.networks import leuven_unet, preparation
+from inference.networks.default_model import DEFAULT_MODEL, install_default
+from inference.networks.models import load_model
+from tests.inference.references import PlainUNet, dice
+from tests.inference.shapes import ball, centres, grid, stored_as
+
+
+class BrightVoxels:
+    """In place of the network, to test the geometry round it: the liver is whatever is bright."""
+
+    MARGIN = 2
+
+    def __call__(self, window, progress):
+        progress(1)
+        return (window[2:-2, 2:-2, 2:-2] - 0.25) * 8
+
+
+@pytest.fixture(scope="module")
+def threshold_model():
+    model = load_model(device="cpu")
+    card = replace(model.card, window=[40, 36, 36])
+    return replace(model, card=card, network=BrightVoxels(), dtype=torch.float32)
+
+
+def scan_of(bright):
+    return Volume(np.where(bright.array, 200, 0).astype(np.int16), bright.affine)
+
+
+@pytest.mark.parametrize(("case", "least"), [("ct/btcv_11", 0.92), ("mr/chaos_mr_01", 0.8)])
+def test_a_real_scan(shared, case, least):
+    folder = shared / "data" / case
+    mask = segment(read_image(folder / "image.nii.gz"))
+    assert dice(mask.array, read_mask(folder / "manual.nii.gz").array) > least
+    assert ndimage.label(mask.array)[1] == 1
+
+
+def test_the_phantom_in_another_axis_order(phantom):
+    storage = (2, 0, 1), (True, False, True)
+    image = stored_as(phantom.image, *storage)
+    mask = segment(image)
+    assert np.array_equal(mask.affine, image.affine)
+    assert dice(mask.array, stored_as(phantom.liver, *storage).array) > 0.95
+
+
+def test_the_network_in_slabs_equals_its_plain_form(monkeypatch):
+    monkeypatch.setattr(leuven_unet, "_CPU_SLAB_VOXELS", 5000)
+    torch.manual_seed(0)
+    network, window = leuven_unet.LeuvenUNet(), torch.rand(81, 54, 54) - 0.5
+    with torch.inference_mode():
+        expected = PlainUNet(network.state_dict())(window)
+        torch.testing.assert_close(network(window), expected, atol=2e-3, rtol=0)
+
+
+def test_the_median_equals_scipys():
+    voxels = np.random.default_rng(0).integers(-50, 50, (9, 21, 34), dtype=np.int16)
+    expected = ndimage.median_filter(voxels, 3)[1:-1, 1:-1, 1:-1]
+    assert np.array_equal(preparation.median27(torch.from_numpy(voxels)), expected)
+
+
+@pytest.mark.parametrize(
+    ("shape", "centre"),
+    [
+        ((60, 60, 25), (42, 45, 50)),
+        ((60, 60, 100), (42, 45, 40)),
+        ((60, 60, 100), (42, 45, 175)),
+        ((60, 60, 100), (42, 45, 360)),
+        ((150, 130, 25), (135, 60, 50)),
+    ],
+)
+def test_the_liver_is_found_whole_and_in_place_in_any_size_of_scan(threshold_model, shape, centre):
+    affine = grid((1.5, 1.5, 4), (0, 0, 0))
+    liver, decoy = ball(shape, affine, centre, 36), ball(shape, affine, (8, 8, 90), 10)
+    shares = []
+    image = scan_of(Volume(liver.array | decoy.array, affine))
+    found = segment(image, threshold_model, "CT", shares.append).array
+    assert dice(found, liver.array) > 0.97
+    assert np.linalg.norm(centres(shape, affine)[found].mean(axis=0) - centre) < 0.5
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+
+
+@pytest.mark.parametrize("modality", ["CT", "MR"])
+def test_seeing_nothing_gives_an_empty_mask(threshold_model, modality):
+    image = Volume(np.zeros((20, 20, 2)), grid())
+    assert not segment(image, threshold_model, modality).array.any()
+
+
+def test_a_model_loads_once_and_describes_itself():
+    model = load_model()
+    assert load_model(DEFAULT_MODEL) is load_model(install_default()) is model
+    assert (model.name, len(model.checksum)) == (DEFAULT_MODEL, 64)
+    assert json.loads(json.dumps(model.parameters)) == model.parameters
+
+
+def test_a_missing_or_altered_model_is_refused(tmp_path):
+    with pytest.raises(ImagingError, match="no such model"):
+        load_model("unheard-of")
+    folder = shutil.copytree(install_default(), tmp_path / "copy")
+    with (folder / "weights.safetensors").open("ab") as weights:
+        weights.write(b"\0")
+    with pytest.raises(ImagingError, match="do not match"):
+        load_model(folder)
