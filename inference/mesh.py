@@ -4,13 +4,12 @@
 from pathlib import Path
 
 import numpy as np
-from nibabel.affines import apply_affine
 from scipy import sparse, spatial, special
 from skimage.measure import marching_cubes
 from trimesh import Trimesh
 
 from inference.files import replacing, suffix_among
-from inference.volume import Array, Volume, bounding_box
+from inference.volume import Array, Volume, bounding_box, shifted
 
 MESH_SUFFIXES = (".glb", ".stl", ".ply", ".obj")
 
@@ -27,8 +26,7 @@ def build_mesh(mask: Volume) -> Trimesh:
     box = bounding_box(mask.array)
     if box is None:
         return Trimesh()
-    inside = np.pad(mask.array[box] != 0, 1)
-    vertices, faces = _cubes(inside)
+    vertices, faces = _cubes(mask.array[box])
     neighbours = _neighbours(faces, len(vertices))
     start = np.array([side.start - 1 for side in box])
     cuts = np.array([-0.5, mask.array.shape[2] - 0.5]) - start[2]
@@ -36,7 +34,10 @@ def build_mesh(mask: Volume) -> Trimesh:
     vertices = _smoothed(vertices, neighbours)
     if np.linalg.det(mask.affine) < 0:
         faces = faces[:, ::-1]
-    return Trimesh(apply_affine(mask.affine, vertices + start), faces, process=False)
+    affine = shifted(mask.affine, start)
+    # Not a matrix product: starting BLAS's threads would take longer than the sums.
+    in_mm = np.einsum("ij,vj->vi", affine[:3, :3], vertices) + affine[:3, 3]
+    return Trimesh(in_mm, faces, process=False)
 
 
 def write_mesh(mesh: Trimesh, path: Path | str) -> None:
@@ -52,9 +53,14 @@ def _thickest_axis_last(mask: Volume) -> Volume:
 
 
 def _cubes(inside: Array) -> tuple[Array, Array]:
-    """Vertices midway between voxels, in voxel units, and triangles that face outwards."""
-    vertices, faces, _, _ = marching_cubes(inside, _LEVEL, gradient_direction="ascent")
-    return np.round(vertices * 20) / 20, faces
+    """Vertices midway between voxels, counted from one voxel outside, and outward triangles."""
+    slices = np.pad(inside.T != 0, 1)  # transposed to the order in which files hold voxels
+    some = every = slices
+    for axis in range(3):
+        some, every = some | np.roll(some, 1, axis), every & np.roll(every, 1, axis)
+    # scikit-image skips a cube unless the mask holds its last corner.
+    vertices, faces, _, _ = marching_cubes(slices, _LEVEL, mask=some & ~every)
+    return np.round(vertices[:, ::-1] * 20) / 20, faces
 
 
 def _neighbours(faces: Array, count: int) -> "sparse.csr_array[np.float32]":
@@ -80,13 +86,14 @@ def _ramp_terraces(
         return
     # Slices are set so far apart that a search never leaves its own.
     scale = np.array([*spacing_mm[:2], 2 * _RAMP_REACH_MM])
-    contours = spatial.KDTree(vertices[whole[:, 2]] * scale, balanced_tree=False)
-    below = vertices[flat].astype(int)
-    to_below, to_above = (
-        contours.query(ends * scale, distance_upper_bound=_RAMP_REACH_MM, workers=-1)[0]
-        for ends in (below, below + np.array([0, 0, 1]))
+    contours = spatial.KDTree(
+        vertices[whole[:, 2]] * scale, 32, balanced_tree=False, compact_nodes=False
     )
-    odds = np.log(np.minimum(to_below, _RAMP_REACH_MM) / np.minimum(to_above, _RAMP_REACH_MM))
+    below = vertices[flat].astype(int)
+    ends = np.stack([below, below + np.array([0, 0, 1])]) * scale
+    distances, _ = contours.query(ends, distance_upper_bound=_RAMP_REACH_MM, workers=-1)
+    to_below, to_above = np.minimum(distances, _RAMP_REACH_MM)
+    odds = np.log(to_below / to_above)
     _, terrace = sparse.csgraph.connected_components(neighbours[flat][:, flat], directed=False)
     vertices[flat, 2] = below[:, 2] + np.clip(_balanced(odds, terrace), 0.02, 0.98)
 
@@ -102,7 +109,7 @@ def _balanced(log_odds: Array, terrace: Array) -> Array:
 
 def _smoothed(vertices: Array, neighbours: "sparse.csr_array[np.float32]") -> Array:
     """Taubin's filter, which does not shrink, held so close that thin parts survive it."""
-    share = 1 / neighbours.sum(axis=1)[:, None]
+    share = 1 / (neighbours @ np.ones((len(vertices), 1), np.float32))
     moved = vertices
     for step in _TAUBIN_STEPS:
         moved = moved * (1 - step) + (neighbours @ moved) * (step * share)

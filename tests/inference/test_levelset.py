@@ -35,11 +35,11 @@ def test_the_kernel_agrees_with_dense_numpy_on_a_real_slice(shared):
     assert_agrees_with_dense(image.array[..., k], liver.array[..., k], PAPER)
 
 
-def test_the_kernel_agrees_with_dense_numpy_while_crossing_noise(case):
-    # Over all 1,125 steps this start is chaotic: rounding alone parts the dense form from itself.
-    image, _, start = case
+def test_the_kernel_agrees_with_dense_numpy_on_the_phantom(case):
+    # From the liver's edge. A contour that crosses flat noise is chaotic, also in the dense form.
+    image, liver, _ = case
     box = np.s_[20:170, 30:170, 1]
-    assert_agrees_with_dense(image.array[box], start.array[box], replace(PAPER, steps=90))
+    assert_agrees_with_dense(image.array[box], liver.array[box], PAPER)
 
 
 def test_the_kernel_agrees_with_dense_numpy_at_the_border(case):
