@@ -5,6 +5,8 @@ from typing import Any
 import click
 
 from inference.errors import ImagingError
+from reviewapp.cli import analyze, imaging, site
+from reviewapp.errors import Refusal
 
 
 class OneLineErrors(click.Group):
@@ -13,7 +15,7 @@ class OneLineErrors(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
-        except ImagingError as error:
+        except (ImagingError, Refusal) as error:
             raise click.ClickException(str(error)) from error
         except OSError as error:
             if error.filename is None:
@@ -25,3 +27,7 @@ class OneLineErrors(click.Group):
 @click.version_option(package_name="segjury")
 def main() -> None:
     """Blinded clinical review of liver segmentations."""
+
+
+for command in (*site.COMMANDS, *imaging.COMMANDS, analyze.analyze):
+    main.add_command(command)

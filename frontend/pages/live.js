@@ -1,0 +1,30 @@
+/** Keeps the parts marked `data-live` up to date, from the server's own rendering of the page. */
+
+const WHILE_WORKING_MS = 1000;
+const OTHERWISE_MS = 10_000;
+
+/** @param {Element} part */
+const inUse = (part) =>
+  part.querySelector("details[open], [aria-busy], form > .problem") !== null ||
+  (part.contains(document.activeElement) && document.activeElement?.matches(":focus-visible"));
+
+export async function refresh() {
+  const response = await fetch(location.href).catch(() => null);
+  if (!response?.ok) return;
+  const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
+  for (const part of document.querySelectorAll("[data-live]")) {
+    const twin = fresh.getElementById(part.id);
+    if (twin && !twin.isEqualNode(part) && !inUse(part)) part.replaceWith(twin);
+  }
+}
+
+export async function keepLive() {
+  for (let waited = 0; document.querySelector("[data-live]"); waited += WHILE_WORKING_MS) {
+    await new Promise((resolve) => setTimeout(resolve, WHILE_WORKING_MS));
+    const due = waited >= OTHERWISE_MS || document.querySelector("[data-working]");
+    if (due && !document.hidden) {
+      waited = 0;
+      await refresh();
+    }
+  }
+}

@@ -1,0 +1,172 @@
+"""The workers' side of a case: reading uploads, the network and the level set."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import numpy as np
+from django.conf import settings
+from django.core.files import File
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+
+from inference.display.bundle import union_box
+from inference.display.contour import encode_contour
+from inference.display.scan import encode_scan
+from inference.errors import ImagingError
+from inference.formats import read_image, read_mask, write_volume
+from inference.levelset.presets import PRESETS
+from inference.phantom import make_phantom
+from inference.volume import Volume, fingerprint, place_on, resolve_modality, same_lattice
+from reviewapp.cases import pipeline
+from reviewapp.cases.models import Case, Mask, Step
+from reviewapp.cases.preview import INDEX_FILE
+from reviewapp.cases.storage import delete_folder, new_folder, staging
+from reviewapp.jobs.leases import Attempt, LeaseLostError
+from reviewapp.studies.access import lock
+from reviewapp.studies.models import Arm
+
+
+def run_step(attempt: Attempt, step_id: int) -> None:
+    step = Step.objects.select_related("case__study", "arm").filter(pk=step_id).first()
+    if step is None:
+        raise LeaseLostError
+    try:
+        with _fresh_folder("scans" if step.kind == Step.SCAN else "masks") as folder:
+            (_make_scan if step.kind == Step.SCAN else _make_mask)(attempt, step, folder)
+    except ImagingError as error:
+        with _finishing(attempt, step, error=error.cause):
+            pass
+
+
+@contextmanager
+def _fresh_folder(kind: str) -> Iterator[str]:
+    folder = new_folder(kind)
+    try:
+        yield folder
+    except (ImagingError, LeaseLostError, OSError, MemoryError):
+        # Not after a database error: the commit may have gone through.
+        delete_folder(folder)
+        raise
+
+
+@contextmanager
+def _finishing(attempt: Attempt, step: Step, error: str = "") -> Iterator[None]:
+    with transaction.atomic():
+        lock(step.case.study)  # before the job's row, in the order that the services take them
+        with attempt.finishing(error):
+            yield
+            step.done = not error
+            step.save(update_fields=["done", "mask"])
+            pipeline.unstage(step)
+            pipeline.advance(Case.objects.get(pk=step.case_id))
+
+
+def _store(volume: Volume, name: str) -> None:
+    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
+        path = Path(scratch, Path(name).name)
+        write_volume(volume, path)
+        with path.open("rb") as file:
+            default_storage.save(name, File(file))
+
+
+def _store_display(image: Volume, case: Case) -> None:
+    scan = encode_scan(image, case.modality)
+    case.display_header, case.slab_count = scan.header, 0
+    for slab in scan.slabs:
+        default_storage.save(case.slab_file(case.slab_count), ContentFile(slab))
+        case.slab_count += 1
+
+
+def _make_scan(attempt: Attempt, step: Step, folder: str) -> None:
+    case = step.case
+    image = read_image(staging().path(step.staged))
+    case.folder = folder
+    case.modality = resolve_modality(image, case.modality or None)
+    case.fingerprint = fingerprint(image)
+    attempt.report(0.4)
+    _store(image, case.image_file)
+    _store_display(image, case)
+    with _finishing(attempt, step):
+        case.save(
+            update_fields=["folder", "modality", "fingerprint", "display_header", "slab_count"]
+        )
+
+
+def _make_mask(attempt: Attempt, step: Step, folder: str) -> None:
+    image = read_image(default_storage.path(step.case.image_file))
+    mask = Mask(case=step.case, kind=step.kind, arm=step.arm, author=step.author, folder=folder)
+    make = {Arm.Source.NETWORK.value: _by_network, Arm.Source.LEVEL_SET.value: _by_level_set}.get(
+        step.arm.source if step.arm else "", _from_upload
+    )
+    voxels, provenance = make(attempt, step, image, mask)
+    mask.provenance = {**provenance, "software": f"segjury {settings.VERSION}"}
+    _store(voxels, mask.voxel_file)
+    if step.kind == Mask.Kind.ARM:
+        contour = encode_contour(voxels)
+        default_storage.save(mask.contour_file, ContentFile(contour.data))
+        mask.box = contour.box
+    with _finishing(attempt, step):
+        mask.save()
+        step.mask = mask
+
+
+Made = tuple[Volume, dict[str, Any]]
+
+
+def _from_upload(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
+    given = read_mask(staging().path(step.staged))
+    return place_on(given, image), {"resampled": not same_lattice(given, image)}
+
+
+def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
+    from inference.networks.models import load_model
+    from inference.networks.prediction import segment
+
+    model = load_model()
+    voxels = segment(image, model, step.case.modality, attempt.report)
+    return voxels, {
+        "model": model.name,
+        "checksum": model.checksum,
+        "parameters": model.parameters,
+        "device": str(model.device),
+    }
+
+
+def _by_level_set(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
+    from inference.levelset.refinement import refine
+
+    base = step.arm and step.case.steps.filter(arm=step.arm.base_id, done=True).first()
+    if not (step.arm and base and base.mask):  # its base was replaced since the job was claimed
+        raise LeaseLostError
+    mask.parent, preset = base.mask, step.arm.preset
+    start = read_mask(default_storage.path(base.mask.voxel_file))
+    voxels = refine(image, start, preset, step.case.modality, attempt.report)
+    return voxels, {"preset": preset, "parameters": asdict(PRESETS[preset])}
+
+
+def make_preview(attempt: Attempt) -> None:
+    phantom = make_phantom(0)
+    with _fresh_folder("preview") as folder:
+        case = Case(folder=folder, modality=Case.Modality.CT)
+        _store_display(phantom.image, case)
+        boxes = []
+        for index, shift in enumerate([(0, 0, 0), (2, 1, 0), (-2, 0, 1), (0, -2, -1)]):
+            moved = np.roll(phantom.liver.array, shift, axis=(0, 1, 2))
+            contour = encode_contour(Volume(moved, phantom.liver.affine))
+            default_storage.save(f"{folder}/contour-{index}", ContentFile(contour.data))
+            boxes.append(contour.box)
+        index_entry = {
+            "folder": folder,
+            "header": case.display_header,
+            "slabs": case.slab_count,
+            "box": union_box(boxes),
+        }
+        with attempt.finishing():
+            default_storage.delete(INDEX_FILE)
+            default_storage.save(INDEX_FILE, ContentFile(json.dumps(index_entry).encode()))

@@ -1,0 +1,46 @@
+"""The stored files. Each scan and mask has a randomly named folder, written once."""
+
+import os
+import secrets
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from django.core.files import File
+from django.core.files.storage import FileSystemStorage, Storage, default_storage, storages
+
+
+class DurableStorage(FileSystemStorage):
+    """A file is on disk before the database is told of it."""
+
+    def _save(self, name: str, content: File[Any]) -> str:
+        name = super()._save(name, content)  # type: ignore[misc]
+        path = Path(self.path(name))
+        for flushed in (path, path.parent, path.parent.parent):
+            descriptor = os.open(flushed, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+        return str(name)
+
+
+def staging() -> Storage:
+    """Uploads as they came, header text and all. They stay only until a worker has read them."""
+    return storages["staging"]
+
+
+def new_folder(kind: str) -> str:
+    return f"{kind}/{secrets.token_hex(16)}"
+
+
+def read_bytes(name: str) -> bytes:
+    with default_storage.open(name) as file:
+        return bytes(file.read())
+
+
+def delete_folder(folder: str) -> None:
+    with suppress(FileNotFoundError):
+        for name in default_storage.listdir(folder)[1]:
+            default_storage.delete(f"{folder}/{name}")
+        default_storage.delete(folder)

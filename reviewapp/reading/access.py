@@ -1,0 +1,140 @@
+"""Whose an assignment is, and whether they may see it now."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.formats import date_format
+
+from reviewapp.accounts.models import User
+from reviewapp.allocation.models import Assignment
+from reviewapp.allocation.services import standing
+from reviewapp.cases.exposures import scans_not_blind
+from reviewapp.cases.models import Exposure
+from reviewapp.errors import Refusal
+from reviewapp.reading.meetings import running_meeting
+from reviewapp.studies.models import Membership, Role, Round
+
+FINISHED = "You have finished this round, so its cases are closed to you."
+CLOSED = "This round has closed."
+NO_MEETING = "Start a meeting first."
+NOT_BLIND = "This case cannot be read blind by someone who has seen where its contours came from."
+
+
+@dataclass(frozen=True)
+class Wait:
+    reason: str
+    until: datetime | None = None
+
+
+def assignments_of(user: User) -> QuerySet[Assignment]:
+    """A reader's own, and those of the panels that they may write for."""
+    roles = Membership.objects.filter(user=user, ended_at=None)
+    panels = Round.objects.filter(
+        Q(scribe__in=roles) | Q(study__in=roles.filter(role=Role.COORDINATOR).values("study")),
+        kind=Round.Kind.PANEL,
+    )
+    return standing().filter(Q(reader__in=roles) | Q(round__in=panels))
+
+
+def own_assignment(user: User, token: str) -> Assignment:
+    """Someone else's token is the same 404 as an unknown one."""
+    return get_object_or_404(
+        assignments_of(user).select_related("round__study", "case"), token=token
+    )
+
+
+def watchers(round: Round, user: User) -> list[int] | None:
+    """The readers with accounts who see the screen. None for a panel that is not meeting."""
+    if round.kind != Round.Kind.PANEL:
+        return [user.pk]
+    meeting = running_meeting(round)
+    if meeting is None:
+        return None
+    present = Q(pk__in=meeting.attendees.values("member")) | Q(user=user)
+    readers = Membership.objects.filter(present, study=round.study_id, role=Role.READER)
+    return list(readers.values_list("user", flat=True))
+
+
+def require_sight(user: User, assignment: Assignment) -> None:
+    if wait := waits(user, assignment.round, [assignment]).get(assignment.pk):
+        raise Refusal(wait.reason)
+
+
+def waits(user: User, round: Round, assignments: Sequence[Assignment]) -> dict[int, Wait]:
+    """Why some of a round's assignments cannot be seen now, by their keys."""
+    people = None if round.closed_at else watchers(round, user)
+    if people is None:
+        wait = Wait(CLOSED if round.closed_at else NO_MEETING)
+        return {assignment.pk: wait for assignment in assignments}
+    known = set().union(*(scans_not_blind(round.study, person) for person in people))
+    owed = _owed_ratings(round, people, assignments)
+    washouts = _washouts(round, people, assignments)
+    found = {}
+    for assignment in assignments:
+        earlier = [number for number in owed[assignment.case_id] if _precedes(number, assignment)]
+        if assignment.locked_at:
+            found[assignment.pk] = Wait(FINISHED)
+        elif assignment.case.fingerprint in known:
+            found[assignment.pk] = Wait(NOT_BLIND)
+        elif earlier:
+            who = "Each reader present must finish" if assignment.reader_id is None else "Finish"
+            found[assignment.pk] = Wait(f"{who} round {min(earlier)} first.")
+        elif until := washouts.get(assignment.pk):
+            when = date_format(timezone.localtime(until), "DATETIME_FORMAT")
+            found[assignment.pk] = Wait(f"The washout for this case lasts until {when}.", until)
+    return found
+
+
+def _precedes(round_number: int, assignment: Assignment) -> bool:
+    """One's own rating of a case comes before a later round, a panel or a guess on it."""
+    is_own_rating = assignment.reader_id is not None and assignment.task == Assignment.Task.RATE
+    return round_number < assignment.round.number or not is_own_rating
+
+
+def _owed_ratings(
+    round: Round, people: list[int], assignments: Sequence[Assignment]
+) -> dict[int, list[int]]:
+    """By case, the open rounds in which one of the people can still rate it."""
+    unfinished = standing().filter(
+        reader__user__in=people,
+        round__study=round.study_id,
+        round__closed_at=None,
+        task=Assignment.Task.RATE,
+        locked_at=None,
+        case__practice=False,
+    )
+    if len(assignments) == 1:
+        unfinished = unfinished.filter(case=assignments[0].case_id)
+    owed = defaultdict(list)
+    for case_id, number in unfinished.values_list("case", "round__number"):
+        owed[case_id].append(number)
+    return owed
+
+
+def _washouts(
+    round: Round, people: list[int], assignments: Sequence[Assignment]
+) -> dict[int, datetime]:
+    """When each washout ends. It gates a person's first sight of an assignment only."""
+    if not round.washout:
+        return {}
+    sights: dict[tuple[int, str], dict[str, datetime]] = defaultdict(dict)
+    exposures = Exposure.objects.filter(user__in=people)
+    if len(assignments) == 1:
+        exposures = exposures.filter(fingerprint=assignments[0].case.fingerprint)
+    for person, scan, occasion, at in exposures.values_list(
+        "user", "fingerprint", "occasion", "last_at"
+    ):
+        sights[person, scan][occasion] = at
+    ends = {}
+    for assignment in assignments:
+        seen = [sights[person, assignment.case.fingerprint] for person in people]
+        last = [max(each.values()) for each in seen if each and assignment.token not in each]
+        gated = assignment.task != Assignment.Task.GUESS and not assignment.case.practice
+        if gated and last and max(last) + round.washout > timezone.now():
+            ends[assignment.pk] = max(last) + round.washout
+    return ends

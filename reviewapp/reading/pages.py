@@ -1,0 +1,42 @@
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
+from django.views.decorators.csrf import ensure_csrf_cookie
+
+from reviewapp.accounts.services import signed_in
+from reviewapp.reading.access import assignments_of, own_assignment
+from reviewapp.reading.meetings import running_meeting
+from reviewapp.studies.access import own_study
+from reviewapp.studies.models import Round, Specialty
+from reviewapp.studies.people import active_readers
+
+
+@ensure_csrf_cookie
+def room(request: HttpRequest, token: str) -> HttpResponse:
+    own_assignment(signed_in(request), token)
+    return render(request, "reading/room.html", {"token": token, "back": reverse("home")})
+
+
+def preview_room(request: HttpRequest, study_id: int, kind: str) -> HttpResponse:
+    own_study(request, study_id)
+    context = {
+        "preview": reverse("api-preview", args=[study_id, kind]),
+        "back": reverse("protocol", args=[study_id]),
+    }
+    return render(request, "reading/room.html", context)
+
+
+def meeting(request: HttpRequest, token: str) -> HttpResponse:
+    panels = assignments_of(signed_in(request)).filter(round__kind=Round.Kind.PANEL)
+    round = get_object_or_404(panels, token=token).round
+    last = running_meeting(round) or round.meetings.last()
+    required = round.study.required_specialties
+    context = {
+        "token": token,
+        "round": round,
+        "attendees": last.attendees.all() if last else [{"specialty": name} for name in required],
+        "readers": active_readers(round.study),
+        "specialties": Specialty.choices,
+        "required": [Specialty(name).label.lower() for name in required],
+    }
+    return render(request, "reading/meeting.html", context)

@@ -1,0 +1,46 @@
+"""The site's home folder: its secrets, and making it ready for use."""
+
+import os
+import secrets
+
+from filelock import FileLock
+
+from inference.home import home
+
+SECRETS = ("session", "patient")
+
+
+def read_secret(name: str) -> str:
+    """Empty until `prepare_site` has run, so that importing the settings creates nothing."""
+    path = home() / "secrets" / name
+    return path.read_text() if path.exists() else ""
+
+
+def create_home() -> None:
+    for folder in (home(), home() / "secrets", home() / "staging", home() / "staging/incoming"):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    for name in SECRETS:
+        if not read_secret(name):
+            with (home() / "secrets" / name).open("w") as file:
+                file.write(secrets.token_urlsafe(48))
+                file.flush()
+                os.fsync(file.fileno())
+
+
+def load_django() -> None:
+    import django
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
+    django.setup()
+
+
+def prepare_site() -> None:
+    """Create the home folder if it is new, load Django and bring the database up to date."""
+    from django.core.management import call_command
+
+    os.umask(0o077)  # everything below is patient data or a secret
+    home().mkdir(parents=True, exist_ok=True)
+    with FileLock(home() / "setup.lock"):
+        create_home()
+        load_django()
+        call_command("migrate", verbosity=0, skip_checks=True)

@@ -1,0 +1,54 @@
+"""Who may change a study, and when."""
+
+from typing import Any
+
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.shortcuts import get_object_or_404
+from rest_framework.request import Request
+from rest_framework.views import APIView
+
+from reviewapp.accounts.models import User
+from reviewapp.accounts.services import signed_in
+from reviewapp.errors import Refusal
+from reviewapp.studies.models import Membership, Role, Study
+
+TOO_LATE: dict[str, str] = {
+    Study.Stage.DRAFT: "The study has not opened yet.",
+    Study.Stage.OPEN: "The study has opened, so this is fixed.",
+    Study.Stage.CLOSED: "Reading has ended. Add a round to go on.",
+    Study.Stage.UNBLINDED: "The study is unblinded, so this is fixed.",
+}
+BLINDED = (Study.Stage.DRAFT, Study.Stage.OPEN, Study.Stage.CLOSED)
+
+
+def coordinated_by(user: User) -> QuerySet[Study]:
+    roles = Membership.objects.filter(user=user, role=Role.COORDINATOR, ended_at=None)
+    return Study.objects.filter(pk__in=roles.values("study")).order_by("-pk")
+
+
+def own_study(request: HttpRequest, study_id: int) -> Study:
+    """Another's study is the same 404 as one that does not exist."""
+    return get_object_or_404(coordinated_by(signed_in(request)), pk=study_id)
+
+
+def lock(study: Study, *stages: str) -> None:
+    """Hold the study until the transaction ends, and refuse unless it is in one of `stages`.
+
+    Changes to one study take turns, so none acts on a stage that has just ended.
+    """
+    study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    if stages and study.stage not in stages:
+        raise Refusal(TOO_LATE[study.stage])
+
+
+class StudyView(APIView):
+    """An endpoint for the coordinators of the study in its URL."""
+
+    study: Study
+    user: User
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        self.user = signed_in(request)
+        self.study = own_study(request, kwargs["study_id"])

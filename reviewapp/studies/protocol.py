@@ -1,0 +1,169 @@
+"""Creating a study and shaping its protocol: options, arms and questions."""
+
+from typing import Any
+
+from django.db import transaction
+from django.utils.text import slugify
+
+from inference.levelset.presets import DEFAULT_PRESET
+from reviewapp.accounts.models import User
+from reviewapp.audit import services as audit
+from reviewapp.errors import Refusal
+from reviewapp.studies import designs, people, rounds
+from reviewapp.studies.access import lock
+from reviewapp.studies.models import Arm, Question, Role, Study
+
+MAX_ARMS = 8
+MAX_ADDED_QUESTIONS = 20
+# A case folder uses these names for its other files.
+RESERVED_ARM_NAMES = ("image", "lesion", "reference", "case")
+FEEDER_NAME = "network (not shown)"
+
+
+@transaction.atomic
+def create_study(
+    *,
+    by: User,
+    name: str,
+    design: str = Study.Design.PREFERENCE,
+    arms: list[dict[str, Any]] | None = None,
+    **options: Any,
+) -> Study:
+    """A draft study from one of the designs, with its questions and first round."""
+    if not by.may_create_studies:
+        raise Refusal("Your account cannot create studies. A coordinator can invite you to one.")
+    start = designs.DESIGNS[design]
+    defaults = {"standard": designs.STANDARD, "required_specialties": start.required_specialties}
+    study = Study.objects.create(name=name, design=design, **{**defaults, **options})
+    audit.record(by, "study created", study.pk)
+    people.add_member(study=study, user=by, role=Role.COORDINATOR)
+    for arm in start.arms if arms is None else arms:
+        add_arm(study=study, by=by, **arm)
+    Question.objects.bulk_create(
+        Question(study=study, asked_in=asked_in, **question)
+        for asked_in, questions in designs.QUESTIONS.items()
+        for question in questions
+    )
+    rounds.add_round(study=study, by=by, kind=start.first_round, primary=True)
+    return study
+
+
+@transaction.atomic
+def change_protocol(*, study: Study, by: User, **options: Any) -> None:
+    """Only the name can change once the study is open."""
+    lock(study)
+    changed = [name for name, value in options.items() if getattr(study, name) != value]
+    if set(changed) - {"name"}:
+        lock(study, Study.Stage.DRAFT)
+    for name in changed:
+        setattr(study, name, options[name])
+    study.save(update_fields=changed)
+    audit.record(by, "protocol changed", study.pk, fields=" ".join(changed))
+
+
+@transaction.atomic
+def add_arm(
+    *,
+    study: Study,
+    by: User,
+    name: str,
+    source: str,
+    base: str | None = None,
+    by_machine: bool = False,
+) -> Arm:
+    """A level set refines the arm named `base`, or else the network's mask."""
+    lock(study, Study.Stage.DRAFT)
+    arms = {arm.name.casefold(): arm for arm in study.arms.all()}
+    if name.casefold() in (*arms, *RESERVED_ARM_NAMES, FEEDER_NAME):
+        raise Refusal(f"The name “{name}” is taken. Choose another for this arm.")
+    if sum(arm.compared for arm in arms.values()) >= MAX_ARMS:
+        raise Refusal(f"A study can compare at most {MAX_ARMS} arms.")
+    if base and (source != Arm.Source.LEVEL_SET or base.casefold() not in arms):
+        raise Refusal("Only a level set has a base, which must be an arm of this study.")
+    network = next((arm for arm in arms.values() if arm.source == Arm.Source.NETWORK), None)
+    arm = Arm(study=study, source=source, by_machine=by_machine or source != Arm.Source.UPLOADED)
+    if source == Arm.Source.NETWORK and network:
+        if network.compared:
+            raise Refusal(f"The arm “{network.name}” is already the network.")
+        arm = network
+    if source == Arm.Source.LEVEL_SET:
+        arm.preset = DEFAULT_PRESET
+        arm.base = arms[base.casefold()] if base else network or _feeder(study)
+    arm.name, arm.compared = name, True
+    arm.save()
+    audit.record(by, "arm added", study.pk, arm=arm.pk)
+    return arm
+
+
+def _feeder(study: Study) -> Arm:
+    return study.arms.create(
+        name=FEEDER_NAME, source=Arm.Source.NETWORK, by_machine=True, compared=False
+    )
+
+
+@transaction.atomic
+def retire_arm(*, arm: Arm, by: User) -> list[Arm]:
+    """Stop comparing an arm. Returns the arms that nothing needs now, for the caller to delete."""
+    lock(arm.study, Study.Stage.DRAFT)
+    audit.record(by, "arm removed", arm.study_id, arm=arm.pk)
+    if refinement := arm.refinements.first():
+        if arm.source != Arm.Source.NETWORK:
+            raise Refusal(f"The arm “{refinement.name}” starts from this one. Remove that first.")
+        arm.name, arm.compared = FEEDER_NAME, False
+        arm.save()
+        return []
+    if arm.base and not arm.base.compared and arm.base.refinements.count() == 1:
+        return [arm, arm.base]
+    return [arm]
+
+
+@transaction.atomic
+def add_question(
+    *,
+    study: Study,
+    by: User,
+    text: str,
+    kind: str,
+    scope: str,
+    asked_in: str | None = None,
+    choices: list[str] | None = None,
+    low: int = 1,
+    high: int = 5,
+    **wording: Any,
+) -> Question:
+    lock(study, Study.Stage.DRAFT)
+    if study.questions.filter(added=True).count() >= MAX_ADDED_QUESTIONS:
+        raise Refusal(f"A study can add at most {MAX_ADDED_QUESTIONS} questions.")
+    last = study.questions.filter(added=True).values_list("key", flat=True)
+    number = 1 + max((int(key[1:].partition("_")[0]) for key in last), default=0)
+    question = study.questions.create(
+        key=f"q{number}_{slugify(text).replace('-', '_')}"[:30].rstrip("_"),
+        asked_in=asked_in or designs.DESIGNS[study.design].first_round,
+        text=text,
+        kind=kind,
+        scope=scope,
+        options=_options(kind, choices or [], low, high),
+        added=True,
+        **wording,
+    )
+    audit.record(by, "question added", study.pk, question=question.pk)
+    return question
+
+
+def _options(kind: str, choices: list[str], low: int, high: int) -> list[dict[str, str]]:
+    if kind == Question.Kind.YES_NO:
+        return designs.YES_OR_NO
+    if kind == Question.Kind.TEXT:
+        return []
+    if kind == Question.Kind.SCALE:
+        choices = [str(step) for step in range(low, high + 1)]
+    if not 2 <= len(choices) <= 11 or len(set(choices)) < len(choices):
+        raise Refusal(f"A {kind} needs 2 to 11 different answers.")
+    return [designs.option(choice, choice) for choice in choices]
+
+
+@transaction.atomic
+def remove_question(*, question: Question, by: User) -> None:
+    lock(question.study, Study.Stage.DRAFT)
+    audit.record(by, "question removed", question.study_id, question=question.pk)
+    question.delete()

@@ -1,0 +1,69 @@
+"""What every API view shares: reading a body, and errors as one line."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django.core.exceptions import TooManyFilesSent
+from django.http import Http404
+from rest_framework import exceptions, serializers, views
+from rest_framework.negotiation import DefaultContentNegotiation
+from rest_framework.renderers import BaseRenderer
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from reviewapp.errors import Refusal
+
+NOT_FOUND = "There is nothing at this address for you."
+
+
+class Shape(serializers.Serializer[Any]):
+    """A request or response body with a fixed list of fields."""
+
+
+class OneRepresentation(DefaultContentNegotiation):
+    """Each endpoint has one format, so a script's `Accept: text/csv` is never refused."""
+
+    def select_renderer(
+        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
+    ) -> tuple[BaseRenderer, str]:
+        renderer = next(iter(renderers))
+        return renderer, renderer.media_type
+
+
+def validated(
+    shape: type[serializers.Serializer[Any]], data: Any, *, partial: bool = False
+) -> dict[str, Any]:
+    """The checked body. A misspelt field is refused: ignoring it would change a protocol unseen."""
+    serializer = shape(data=data, partial=partial)
+    serializer.is_valid(raise_exception=True)
+    if unknown := [name for name in data if name not in serializer.fields]:
+        raise exceptions.ValidationError(dict.fromkeys(unknown[:5], "There is no such field."))
+    return dict(serializer.validated_data)
+
+
+def one_line_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    """Every failure is `{"detail": "one line"}`: 400 for bad input, 409 for a refusal."""
+    match error:
+        case Refusal():
+            return Response({"detail": str(error)}, status=409)
+        case Http404():
+            return Response({"detail": NOT_FOUND}, status=404)
+        case RecursionError():
+            return Response({"detail": "The request is nested too deeply."}, status=400)
+        case TooManyFilesSent():
+            return Response({"detail": "A case may have at most 100 files."}, status=400)
+        case exceptions.ValidationError():
+            return Response({"detail": " ".join(_messages(error.detail))}, status=400)
+    return views.exception_handler(error, context)
+
+
+def _messages(detail: Any, field: str = "") -> Iterator[str]:
+    if isinstance(detail, dict):
+        for key, inner in detail.items():
+            named = isinstance(key, str) and key != "non_field_errors"
+            yield from _messages(inner, f"{field} {key}".strip() if named else field)
+    elif isinstance(detail, list):
+        for inner in detail:
+            yield from _messages(inner, field)
+    else:
+        yield f"{field.replace('_', ' ')}: {detail}" if field else str(detail)
