@@ -34,9 +34,10 @@ export function setText(element, text) {
 /**
  * A context that stays on the processor, where it is fast with or without a GPU.
  * @param {HTMLCanvasElement} canvas
+ * @param {boolean} alpha whether what lies beneath shows through
  */
-export function contextOf(canvas) {
-  const context = canvas.getContext("2d", { alpha: false, willReadFrequently: true });
+export function contextOf(canvas, alpha = false) {
+  const context = canvas.getContext("2d", { alpha, willReadFrequently: true });
   if (!context) throw new Error("This browser cannot draw on a canvas");
   return context;
 }

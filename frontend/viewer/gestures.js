@@ -18,12 +18,13 @@ import { minus, times } from "./grid.js";
 
 const TAP_SLACK = { mouse: 3, other: 8 };
 const PIXELS_PER_STEP = 30;
+const WHEEL_PAUSE_MS = 200;
 
 /**
  * @param {HTMLElement} element
  * @param {MouseEvent} event
  */
-export function pointIn(element, event) {
+function pointIn(element, event) {
   const { left, top } = element.getBoundingClientRect();
   return [event.clientX - left, event.clientY - top];
 }
@@ -32,7 +33,7 @@ export function pointIn(element, event) {
  * A wheel's notch is one step whatever the system makes of it; a trackpad gives fractions.
  * @param {WheelEvent} event
  */
-export function wheelSteps({ deltaMode, deltaY }) {
+function wheelSteps({ deltaMode, deltaY }) {
   return deltaMode || Math.abs(deltaY) >= PIXELS_PER_STEP
     ? Math.sign(deltaY)
     : deltaY / PIXELS_PER_STEP;
@@ -70,6 +71,7 @@ export class GestureReader {
    * @type {{ from: number[], kind: Drag["kind"], moved: boolean } | null}
    */
   #press = null;
+  #lastWheel = -Infinity;
   #element;
   #gestures;
 
@@ -92,7 +94,8 @@ export class GestureReader {
   /** @param {PointerEvent} event */
   #down(event) {
     const from = pointIn(this.#element, event);
-    if (event.button === 1) event.preventDefault(); // no automatic scrolling
+    // Else the middle button scrolls the page, and a tap takes the focus after it has been handled.
+    if (event.button === 1 || event.pointerType === "touch") event.preventDefault();
     this.#element.setPointerCapture(event.pointerId);
     this.#pointers.set(event.pointerId, from);
     this.#press = this.#pointers.size === 1 ? { from, kind: kindOf(event), moved: false } : null;
@@ -135,8 +138,11 @@ export class GestureReader {
     event.preventDefault();
     const at = pointIn(this.#element, event);
     const steps = wheelSteps(event);
+    // Some mice send only a few pixels for a slow notch, which must still be a step.
+    const first = event.timeStamp - this.#lastWheel > WHEEL_PAUSE_MS;
+    this.#lastWheel = event.timeStamp;
     // Browsers report a trackpad's pinch as a wheel with Ctrl held.
     if (event.ctrlKey || event.metaKey) this.#gestures.pinch(1.25 ** -steps, at, [0, 0]);
-    else this.#gestures.scroll(steps, at);
+    else this.#gestures.scroll(first ? Math.sign(steps) : steps, at);
   }
 }

@@ -40,6 +40,8 @@ export function lettersOf(direction) {
     .join("");
 }
 
+const MARGIN_MM = 30;
+
 export class Grid {
   /**
    * @param {Header} header
@@ -50,10 +52,22 @@ export class Grid {
     this.shape = header.levels[0].shape;
     this.spacing = header.axes.map((step) => Math.hypot(...step));
     /** @type {Box} */
-    this.whole = { start: [0, 0, 0], stop: this.shape };
-    this.box = box ?? this.whole;
+    this.box = box ?? { start: [0, 0, 0], stop: this.shape };
     const { start, stop } = this.box;
     this.middle = start.map((first, axis) => (first + stop[axis] - 1) / 2);
+  }
+
+  /**
+   * The part of a plane that is framed at first: its middle and its size, across and down.
+   * @param {Plane} plane
+   */
+  crop({ across, down }) {
+    return [across, down].map((axis) => {
+      const margin = MARGIN_MM / this.spacing[axis];
+      const low = Math.max(0, this.box.start[axis] - margin);
+      const high = Math.min(this.shape[axis], this.box.stop[axis] + margin);
+      return { axis, middle: (low + high - 1) / 2, mm: (high - low) * this.spacing[axis] };
+    });
   }
 
   /**

@@ -1,5 +1,7 @@
 /** The crosshair, the ruler and pins, drawn in CSS pixels over a picture. */
+import { contextOf, make } from "./dom.js";
 
+const CROSSHAIR_SIDE = 33;
 const INK = "#ffffff";
 const RIM = "#000000";
 
@@ -10,7 +12,7 @@ const RIM = "#000000";
 function drawLines(context, lines, alpha) {
   context.save();
   for (const [strokeStyle, lineWidth, share] of /** @type {const} */ ([
-    [RIM, 3, 0.45],
+    [RIM, 3, 0.6],
     [INK, 1, 1],
   ])) {
     Object.assign(context, { strokeStyle, lineWidth, globalAlpha: alpha * share });
@@ -24,23 +26,31 @@ function drawLines(context, lines, alpha) {
   context.restore();
 }
 
-/**
- * Short arms round an open centre, which hide no border.
- * @param {CanvasRenderingContext2D} context
- * @param {number[]} at
- * @param {number[]} [size] of the pane, to mark the crosshair's lines at its edges too
- */
-export function drawCrosshair(context, at, size) {
-  const [x, y] = at.map((value) => Math.floor(value) + 0.5);
-  const lines = [-1, 1].flatMap((side) => [
-    [x + 5 * side, y, x + 14 * side, y],
-    [x, y + 5 * side, x, y + 14 * side],
-  ]);
-  if (size) {
-    const [width, height] = size;
-    lines.push([0, y, 6, y], [width - 6, y, width, y], [x, 0, x, 6], [x, height - 6, x, height]);
+/** Short arms round an open centre. It has a canvas of its own, so moving it redraws nothing. */
+export class Crosshair {
+  element = make("canvas", { class: "viewer-crosshair", "aria-hidden": "true", hidden: "" });
+
+  constructor() {
+    const context = contextOf(this.element, true);
+    const middle = CROSSHAIR_SIDE / 2;
+    this.element.width = this.element.height = Math.round(CROSSHAIR_SIDE * devicePixelRatio);
+    this.element.style.width = this.element.style.height = `${CROSSHAIR_SIDE}px`;
+    context.scale(devicePixelRatio, devicePixelRatio);
+    const arms = [-1, 1].flatMap((side) => [
+      [middle + 5 * side, middle, middle + middle * side, middle],
+      [middle, middle + 5 * side, middle, middle + middle * side],
+    ]);
+    drawLines(context, arms, 1);
   }
-  drawLines(context, lines, 0.85);
+
+  /** @param {number[] | null} at null hides it */
+  moveTo(at) {
+    this.element.toggleAttribute("hidden", !at);
+    if (!at) return;
+    this.element.style.translate = at
+      .map((v) => `${Math.round(v - CROSSHAIR_SIDE / 2)}px`)
+      .join(" ");
+  }
 }
 
 /** @type {(context: CanvasRenderingContext2D, from: number[], to: number[], mm: number) => void} */

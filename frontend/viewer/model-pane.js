@@ -5,7 +5,7 @@ import { Projection } from "./camera.js";
 import { Inputs, setText } from "./dom.js";
 import { GestureReader } from "./gestures.js";
 import { times } from "./grid.js";
-import { drawCrosshair, drawPin } from "./marks.js";
+import { drawPin } from "./marks.js";
 import { Pane } from "./pane.js";
 import { Raster } from "./raster.js";
 
@@ -48,7 +48,9 @@ export class ModelPane extends Pane {
     if (!mesh) return false;
     const stale = this.#renderedFrom.changed(mesh, camera, this.size) || (still && !this.#smooth);
     if (stale) this.#render(mesh, still);
-    if (this.#markedFrom.changed(position, marks) || stale) this.#paint();
+    if (this.#markedFrom.changed(marks) || stale) this.#paint();
+    const { at, under } = this.#locate(position);
+    this.crosshair.moveTo(Math.abs(under) <= 1 ? at : null);
     return true;
   }
 
@@ -80,8 +82,6 @@ export class ModelPane extends Pane {
     if (!this.#raster) return;
     context.putImageData(this.#raster.image, 0, 0);
     context.setTransform(density, 0, 0, density, 0, 0);
-    const crosshair = this.#locate(scene.position);
-    if (Math.abs(crosshair.under) <= 1) drawCrosshair(context, crosshair.at);
     for (const { point, label } of scene.marks.pins) {
       const { at, under } = this.#locate(point);
       drawPin(context, at, String(label), under > 1);

@@ -9,6 +9,8 @@
  * @typedef {{ loops: Loop[], colour: string }} Contour
  */
 
+/** Shared out among the contours, so that the tissue shows through where all overlap. */
+const FILL_ALPHA = 0.36;
 const TURN_PIXELS = 9;
 const STEP_X = [1, 0, -1, 0];
 const STEP_Y = [0, 1, 0, -1];
@@ -112,8 +114,11 @@ export function drawContours(context, contours, placement, { fill, lineWidth }) 
   contours.forEach(({ loops, colour }) => {
     const path = wholePath(loops, placement);
     if (fill) {
-      // Screening, unlike painting over, gives the same colour in any order.
-      Object.assign(context, { globalCompositeOperation: "screen", globalAlpha: 0.22 });
+      // Adding, unlike painting over, gives the same colour in any order.
+      Object.assign(context, {
+        globalCompositeOperation: "lighter",
+        globalAlpha: FILL_ALPHA / (contours.length + 1),
+      });
       context.fillStyle = colour;
       context.fill(path, "evenodd");
     } else {

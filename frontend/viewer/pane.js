@@ -2,6 +2,7 @@
 /** @import { Scene } from "./scene.js" */
 import { contextOf, make, setText } from "./dom.js";
 import { lettersOf, times } from "./grid.js";
+import { Crosshair } from "./marks.js";
 
 /** Beyond this, a dense screen's extra pixels cost more frames than they add detail. */
 const MOST_PIXELS = 1_500_000;
@@ -12,6 +13,7 @@ export class Pane {
   size = [1, 1];
   /** Canvas pixels per CSS pixel. */
   density = 1;
+  crosshair = new Crosshair();
 
   /**
    * @param {Scene} scene
@@ -30,7 +32,10 @@ export class Pane {
       make("span", { class: `viewer-edge viewer-edge-${side}` }),
     );
     this.notice = make("span", { class: "viewer-notice" });
-    this.element = make("div", { class: "viewer-pane" }, this.canvas, ...this.edges, this.notice);
+    /** Canvases that fill the pane, from the bottom up. */
+    this.layers = [this.canvas];
+    this.element = make("div", { class: "viewer-pane" }, this.canvas, this.crosshair.element);
+    this.element.append(...this.edges, this.notice);
     if (slot !== null) {
       const badge = make("span", { class: "viewer-letter" }, scene.slots[slot].letter);
       badge.style.color = scene.slots[slot].colour;
@@ -38,7 +43,7 @@ export class Pane {
     }
   }
 
-  /** Fit the canvas to its cell. */
+  /** Fit the canvases to the cell. */
   measure() {
     const { width, height } = this.element.getBoundingClientRect();
     const affordable = Math.max(1, Math.sqrt(MOST_PIXELS / (width * height)));
@@ -47,8 +52,10 @@ export class Pane {
     if (size[0] === this.size[0] && size[1] === this.size[1] && density === this.density) return;
     this.size = size;
     this.density = density;
-    [this.canvas.width, this.canvas.height] = size.map((length) => Math.round(length * density));
-    [this.canvas.style.width, this.canvas.style.height] = size.map((length) => `${length}px`);
+    for (const canvas of this.layers) {
+      [canvas.width, canvas.height] = size.map((length) => Math.round(length * density));
+      [canvas.style.width, canvas.style.height] = size.map((length) => `${length}px`);
+    }
   }
 
   /**
@@ -74,7 +81,7 @@ export class Pane {
   }
 
   dispose() {
-    this.canvas.width = this.canvas.height = 0;
+    for (const canvas of this.layers) canvas.width = canvas.height = 0;
     this.element.remove();
   }
 }

@@ -25,7 +25,7 @@ const JITTER = [
 const PALETTE = new Uint32Array(
   Uint8ClampedArray.from({ length: 4 * SHADES }, (_, n) => {
     const shade = (n >> 2) / SHADES;
-    const [red, highlight] = [[226, 52, 44, 255][n & 3], [255, 214, 200, 255][n & 3]];
+    const [red, highlight] = [[232, 58, 48][n & 3], [255, 214, 200][n & 3]];
     if ((n & 3) === 3) return 255;
     if (shade < FULL_RED) return (red * shade) / FULL_RED;
     return red + ((highlight - red) * (shade - FULL_RED)) / (1 - FULL_RED);
@@ -40,8 +40,8 @@ const LIGHT = Float32Array.from({ length: LIGHT_SIDE ** 2 }, (_, n) => {
   const lit = (/** @type {number[]} */ from) =>
     Math.max(0, dot(normal, from) / Math.hypot(...from));
   const matt =
-    0.17 + 0.62 * lit([-0.5, 0.6, 0.75]) + 0.2 * lit([0.8, -0.3, 0.5]) + 0.14 * normal[2];
-  return SHADES * (FULL_RED * matt + 0.11 * lit([-0.25, 0.3, 0.92]) ** 40);
+    0.2 + 0.56 * lit([-0.55, 0.55, 0.65]) + 0.3 * lit([0.5, -0.7, 0.45]) + 0.18 * normal[2] ** 2;
+  return SHADES * (FULL_RED * matt + 0.13 * lit([-0.3, 0.3, 0.9]) ** 30);
 });
 
 /** Hollows get less light, which is what makes a dent or a cleft readable. */

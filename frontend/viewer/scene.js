@@ -67,7 +67,7 @@ export class Scene {
     this.position = data.start;
     this.visible = slots.map(() => true);
     this.presets = presetsFor(data.header);
-    this.window = this.presets[choices.preset] ?? Object.values(this.presets)[0];
+    this.window = this.#presetWindow();
     this.#onChange = onChange;
   }
 
@@ -123,6 +123,18 @@ export class Scene {
   /** @param {Plane | null} plane null for the 3D models */
   frameOf(plane) {
     return plane ? (this.frames[plane.name] ?? FIRST_FRAME) : this.camera;
+  }
+
+  /**
+   * Where a point of the grid lies in a plane's panes, in mm right and down from their middle.
+   * @type {(plane: Plane, point: number[]) => number[]}
+   */
+  offsetIn(plane, point) {
+    const { pan } = this.frameOf(plane);
+    const { grid } = this;
+    return grid
+      .crop(plane)
+      .map(({ axis, middle }, n) => pan[n] + (middle - point[axis]) * grid.spacing[axis]);
   }
 
   /**
@@ -182,7 +194,11 @@ export class Scene {
       ruler: null,
       measuring: false,
       visible: this.slots.map(() => true),
-      window: this.presets[this.choices.preset] ?? Object.values(this.presets)[0],
+      window: this.#presetWindow(),
     });
+  }
+
+  #presetWindow() {
+    return this.presets[this.choices.preset] ?? Object.values(this.presets)[0];
   }
 }

@@ -51,6 +51,16 @@ function moveCrosshair(scene, which) {
 }
 
 /** @type {Action} */
+function zoom(scene, _, { key }) {
+  const plane = largePane(scene);
+  scene.reframe(
+    plane,
+    key === "-" ? 0.8 : 1.25,
+    plane ? scene.offsetIn(plane, scene.position) : [0, 0],
+  );
+}
+
+/** @type {Action} */
 function pan(scene, which) {
   const { zoom } = scene.frameOf(largePane(scene));
   const shift = DIRECTIONS[which].map((step) => (step * PAN_MM) / zoom);
@@ -76,11 +86,7 @@ const ACTIONS = [
   [["Home", "End"], "Top or bottom of the contours", goToEnd],
   [["i", "j", "k", "l"], "Move the crosshair up, left, down or right", moveCrosshair],
   [["I", "J", "K", "L"], "Pan up, left, down or right", pan],
-  [
-    ["+", "=", "-"],
-    "Zoom in or out",
-    (scene, which) => scene.reframe(largePane(scene), which < 2 ? 1.25 : 0.8),
-  ],
+  [["+", "=", "-"], "Zoom in or out", zoom],
   [["t"], "Flip between the contours", (scene) => scene.flip()],
   [SLOT_KEYS, "Show or hide the first to fourth contour", (scene, which) => scene.toggle(which)],
   [["h"], "Show or hide all contours", (scene) => scene.toggleAll()],

@@ -3,14 +3,15 @@
 /** @import { Loop, Placement } from "./outline.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { SlicePicture } from "./slice-picture.js" */
-import { Inputs, make, setText } from "./dom.js";
+import { contextOf, Inputs, make, setText } from "./dom.js";
 import { GestureReader, Steps } from "./gestures.js";
-import { minus, times } from "./grid.js";
-import { drawCrosshair, drawPin, drawRuler, lengthText } from "./marks.js";
+import { clamp, minus, times } from "./grid.js";
+import { drawPin, drawRuler, lengthText } from "./marks.js";
 import { drawContours, trace } from "./outline.js";
 import { Pane } from "./pane.js";
 
-const MARGIN_MM = 30;
+const FOLLOW_PIXELS = 30;
+const PADDING_PIXELS = 4;
 const PIN_REACH_MM = 6;
 const SWIPE_PIXELS_PER_SLICE = 10;
 const WINDOW_PIXELS = 300;
@@ -22,7 +23,11 @@ export class SlicePane extends Pane {
   /** @type {number[] | null} */
   #pointer = null;
   #tracedFrom = new Inputs();
-  #drawnFrom = new Inputs();
+  #followedFrom = new Inputs();
+  #scanFrom = new Inputs();
+  #overlayFrom = new Inputs();
+  /** Lines cost more to draw than the scan, so windowing leaves them be on a layer of their own. */
+  #overlay = contextOf(make("canvas", { class: "viewer-overlay", "aria-hidden": "true" }), true);
   #steps = new Steps();
   #readout = make("span", { class: "viewer-readout" });
 
@@ -36,6 +41,8 @@ export class SlicePane extends Pane {
     super(scene, plane, slot);
     this.plane = plane;
     this.picture = picture;
+    this.layers.push(this.#overlay.canvas);
+    this.canvas.after(this.#overlay.canvas);
     this.element.append(this.#readout);
     this.orient(times(scene.grid.axes[plane.across], -1), scene.grid.axes[plane.down]);
     new GestureReader(this.canvas, {
@@ -55,15 +62,21 @@ export class SlicePane extends Pane {
     const { scene, picture, plane } = this;
     const { masks } = scene.data;
     const index = scene.position[plane.through];
+    this.#followCrosshair();
     picture.update(index, scene.window);
     if (this.#tracedFrom.changed(masks, index)) {
       this.#loops = (masks ?? []).map((mask, n) =>
         this.#shows(n) ? trace(mask, plane, index) : [],
       );
     }
-    const { position, visible, ruler, marks, choices } = scene;
-    const inputs = [picture.version, masks, position, visible, ruler, marks, choices.style];
-    if (this.#drawnFrom.changed(...inputs, this.size, scene.frameOf(plane))) this.#paint();
+    const frame = [this.size, scene.frameOf(plane), masks];
+    if (this.#scanFrom.changed(...frame, picture.version)) this.#paintScan();
+    const { visible, ruler, marks, choices } = scene;
+    if (this.#overlayFrom.changed(...frame, index, visible, ruler, marks, choices.style)) {
+      this.#paintContours();
+      this.#paintMarks();
+    }
+    this.crosshair.moveTo(masks && this.#toPane(scene.position));
     const complete = masks !== null && picture.state !== "missing";
     const rough = picture.state === "rough" ? "Coarse away from the axial slice" : "";
     setText(this.notice, complete ? rough : "Loading…");
@@ -76,33 +89,36 @@ export class SlicePane extends Pane {
     return this.slot === null || this.slot === slot;
   }
 
-  /** The part of the scan that is framed at first, across and down: its middle and its size. */
-  #crop() {
-    const { box, shape, spacing } = this.scene.grid;
-    return [this.plane.across, this.plane.down].map((axis) => {
-      const margin = MARGIN_MM / spacing[axis];
-      const low = Math.max(0, box.start[axis] - margin);
-      const high = Math.min(shape[axis], box.stop[axis] + margin);
-      return { middle: (low + high - 1) / 2, mm: (high - low) * spacing[axis] };
-    });
+  /** When zoomed in, pan just enough to keep a crosshair that has moved in sight. */
+  #followCrosshair() {
+    const { scene, plane } = this;
+    const moved = this.#followedFrom.changed(
+      scene.position[plane.across],
+      scene.position[plane.down],
+    );
+    if (!moved || scene.frameOf(plane).zoom <= 1) return;
+    const at = this.#toPane(scene.position);
+    const shift = at.map((v, n) => clamp(v, FOLLOW_PIXELS, this.size[n] - FOLLOW_PIXELS) - v);
+    if (shift.some(Boolean)) this.reframe(this.#scale(), 1, at, shift);
   }
 
   /** CSS pixels per mm. */
   #scale() {
-    const fits = this.#crop().map(({ mm }, n) => this.size[n] / mm);
+    const fits = this.scene.grid
+      .crop(this.plane)
+      .map(({ mm }, n) => Math.max(1, this.size[n] - 2 * PADDING_PIXELS) / mm);
     return Math.min(...fits) * this.scene.frameOf(this.plane).zoom;
   }
 
   /** @returns {Placement} */
   #placement() {
     const scale = this.#scale();
-    const { pan } = this.scene.frameOf(this.plane);
-    const { spacing } = this.scene.grid;
-    const steps = [this.plane.across, this.plane.down].map((axis) => -spacing[axis] * scale);
-    const [x, y] = this.#crop().map(
-      ({ middle }, n) => this.size[n] / 2 + pan[n] * scale - middle * steps[n],
+    const { scene, plane, size } = this;
+    const [x, y] = scene.offsetIn(plane, [0, 0, 0]).map((mm, n) => size[n] / 2 + mm * scale);
+    const [across, down] = [plane.across, plane.down].map(
+      (axis) => -scene.grid.spacing[axis] * scale,
     );
-    return { x, y, across: steps[0], down: steps[1] };
+    return { x, y, across, down };
   }
 
   /** @param {number[]} point on the grid */
@@ -119,31 +135,35 @@ export class SlicePane extends Pane {
       .with(this.plane.down, (at[1] - y) / down);
   }
 
-  #paint() {
-    const { context, scene, density, picture } = this;
-    const placement = this.#placement();
-    const { x, y, across, down } = placement;
+  #paintScan() {
+    const { context, density } = this;
+    const { x, y, across, down } = this.#placement();
     context.setTransform(density, 0, 0, density, 0, 0);
     context.fillStyle = "#000";
     context.fillRect(0, 0, this.size[0], this.size[1]);
     // The scan waits for its contours, lest a reader take a slice to have none.
-    if (!scene.data.masks) return;
-    context.save();
+    if (!this.scene.data.masks) return;
     context.transform(across, 0, 0, down, x, y);
-    context.drawImage(picture.canvas, -0.5, -0.5);
-    context.restore();
+    context.drawImage(this.picture.canvas, -0.5, -0.5);
+  }
+
+  #paintContours() {
+    const { scene, density } = this;
+    const context = this.#overlay;
+    context.reset();
+    context.scale(density, density);
     const contours = scene.slots
       .map(({ colour }, slot) => ({ colour, loops: this.#loops[slot] ?? [] }))
       .filter((_, slot) => scene.visible[slot] && this.#shows(slot));
     const lineWidth = Math.min(...this.size) > 400 ? 1.75 : 1.25;
-    drawContours(context, contours, placement, { fill: scene.choices.style === "fill", lineWidth });
-    this.#paintMarks();
+    const fill = scene.choices.style === "fill";
+    drawContours(context, contours, this.#placement(), { fill, lineWidth });
   }
 
   #paintMarks() {
-    const { context, scene, plane } = this;
+    const { scene, plane } = this;
+    const context = this.#overlay;
     const index = scene.position[plane.through];
-    drawCrosshair(context, this.#toPane(scene.position), this.size);
     for (const { point, label } of scene.marks.pins) {
       const away = Math.abs(point[plane.through] - index) * scene.grid.spacing[plane.through];
       if (away <= PIN_REACH_MM) drawPin(context, this.#toPane(point), String(label), away > 0);

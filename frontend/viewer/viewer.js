@@ -51,6 +51,11 @@ export class Viewer extends EventTarget {
   constructor(element) {
     super();
     element.append(this.#root);
+    // A clicked button must not keep the focus, or the page's Enter would press it again.
+    this.#root.addEventListener("mousedown", (event) => {
+      event.preventDefault();
+      this.#root.focus();
+    });
   }
 
   /**
