@@ -40,3 +40,5 @@ def _read(path: Path, interpret: Callable[[Array], Array]) -> Volume:
     except ImagingError as error:
         # No chain: a decoder's own message may quote the header.
         raise ImagingError(error.cause, path) from None
+    except MemoryError:
+        raise ImagingError("the volume does not fit in this computer's memory", path) from None

@@ -58,14 +58,14 @@ def _apply(layer: nn.Module, parts: Sequence[Tensor], normalise: bool = True) ->
     assert isinstance(layer, nn.Conv3d)
     reach = [side // 2 for side in layer.kernel_size]
     if normalise:
-        scale, shift = torch.cat([_normalisation(part) for part in parts], dim=1)
+        variance, mean = torch.cat([_moments(part) for part in parts], dim=1)
     shape = parts[0].shape[2:]
     result = _empty(parts[0], layer.out_channels, shape)
     for start, stop in _slabs(result):
         first, last = max(start - reach[0], 0), min(stop + reach[0], shape[0])
         slab = torch.cat([part[:, :, first:last] for part in parts], dim=1)
         if normalise:
-            slab = functional.batch_norm(slab, shift, scale, eps=1e-14)
+            slab = functional.batch_norm(slab, mean, variance, eps=1e-14)
             functional.leaky_relu_(slab, 0.01)
         beyond = (0, 0, 0, 0, first - start + reach[0], stop + reach[0] - last)
         slab = functional.pad(slab, beyond) if any(beyond) else slab
@@ -75,7 +75,7 @@ def _apply(layer: nn.Module, parts: Sequence[Tensor], normalise: bool = True) ->
     return result
 
 
-def _normalisation(features: Tensor) -> Tensor:
+def _moments(features: Tensor) -> Tensor:
     """Each channel's variance and mean, summed with more precision than the features have."""
     sums = features.new_zeros((2, features.shape[1]), dtype=torch.float64)
     for start, stop in _slabs(features):
