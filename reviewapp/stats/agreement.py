@@ -1,30 +1,53 @@
-"""Agreement between readers: each coefficient with its interval, or why it has none."""
+"""Agreement between and within readers: each coefficient with its interval, or why it has none."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
+from itertools import combinations
+from math import isnan
+from typing import Any
+
+import numpy as np
 
 from reviewapp.stats import coefficients
-from reviewapp.stats.coefficients import Estimate
-from reviewapp.stats.intervals import student
-from reviewapp.stats.outcomes import Tally
+from reviewapp.stats.arrays import Floats, Ints
+from reviewapp.stats.coefficients import Coefficient, Tally, crossed
+from reviewapp.stats.grid import Grid, counted
+from reviewapp.stats.outcomes import BY_NAME, MAIN_OUTCOMES
 
-# Each statistic, and the lowest value that its interval may reach.
-STATISTICS: dict[str, tuple[Callable[[Tally], Estimate | None], float]] = {
-    "percent_agreement": (coefficients.percent_agreement, 0.0),
-    "fleiss_kappa": (coefficients.fleiss_kappa, -1.0),
-    "gwet_ac1": (coefficients.gwet_ac1, -1.0),
+STATISTICS: dict[str, Coefficient] = {
+    "percent_agreement": coefficients.percent_agreement,
+    "fleiss_kappa": coefficients.fleiss_kappa,
+    "gwet_ac1": coefficients.gwet_ac,
+    "gwet_ac2": partial(coefficients.gwet_ac, power=2),
+    "krippendorff_alpha": coefficients.krippendorff_alpha,
+    "krippendorff_alpha_ordinal": partial(coefficients.krippendorff_alpha, ordinal=True),
+    "cohen_kappa": coefficients.cohen_kappa,
+    "cohen_kappa_linear": partial(coefficients.cohen_kappa, power=1),
+    "cohen_kappa_quadratic": partial(coefficients.cohen_kappa, power=2),
 }
+HEADLINE = ("percent_agreement", "fleiss_kappa", "gwet_ac1")
+FURTHER = ("gwet_ac2", "krippendorff_alpha", "krippendorff_alpha_ordinal")
+COHEN = ("cohen_kappa", "cohen_kappa_linear", "cohen_kappa_quadratic")
+PAIRWISE = ("percent_agreement", "gwet_ac1", *COHEN)
+# With two categories, these equal their unweighted forms.
+WEIGHTED = ("gwet_ac2", "krippendorff_alpha_ordinal", *COHEN[1:])
 
 # With evenly split answers, 80% agreement is a kappa of 0.6 or more. Less is due to the split.
 _MOST, _LOW_KAPPA = 0.8, 0.6
+# Within these, benchmarks/coverage_simulation.py finds that the intervals hold.
+FEWEST_CASES, MOST_ALIKE = 19, 0.9
 
-NO_PAIRS = "Undefined: no case has answers from two readers."
-ALL_ALIKE = "Kappa is undefined: all answers are the same."
-ONE_CASE = "No interval: only one case has answers from two readers."
-PERFECT = "No interval: the readers agree on every case, so its width cannot be estimated."
-NO_SPREAD = "No interval: the cases do not vary, so its width cannot be estimated."
+NO_PAIRS = "Undefined: no case has two answers."
+ALL_ALIKE = "Undefined: all answers are the same, which makes it 0/0."
+ONE_CASE = "No interval: only one case has two answers."
 NEARLY_ALIKE = (
     "Kappa is low only because nearly all answers are alike; see percent agreement and AC1."
+)
+FEW_CASES = f"The interval’s coverage has not been checked for fewer than {FEWEST_CASES} cases."
+RARE_ANSWER = (
+    f"Over {MOST_ALIKE:.0%} of answers are alike. In simulations with 96% alike, intervals for "
+    "kappa and alpha held the true value as seldom as 90% of the time."
 )
 SAT_TOGETHER = (
     "Readers sat together, so their answers are not independent and agreement may be overstated."
@@ -44,38 +67,96 @@ class Agreement:
     high: float | None = None
     reason: str | None = None
     note: str | None = None
+    caution: str | None = None
 
 
-def agreement(outcome: str, source: str, tally: Tally) -> Iterator[Agreement]:
-    cases = sum(coefficients.paired(tally).values())
-    for statistic, (coefficient, floor) in STATISTICS.items():
-        estimate = coefficient(tally) if cases else None
-        if estimate is None:
-            why = ALL_ALIKE if cases else NO_PAIRS
-            yield Agreement(outcome, source, statistic, cases, reason=why)
-            continue
-        value = estimate.value
-        low, high, reason = _interval(estimate, tally, floor)
-        note = _kappa_note(value, tally) if statistic == "fleiss_kappa" else None
-        yield Agreement(outcome, source, statistic, cases, value, low, high, reason, note)
+@dataclass(frozen=True)
+class PairAgreement(Agreement):
+    """Between two readers, or between two rounds of one reader."""
+
+    readers: tuple[str, ...] = ()
+    rounds: tuple[int, ...] = ()
 
 
-def _interval(
-    estimate: Estimate, tally: Tally, floor: float
-) -> tuple[float, float, None] | tuple[None, None, str]:
-    observed = coefficients.percent_agreement(tally)
-    if estimate.standard_error is None or observed.cases == 1:
-        return None, None, ONE_CASE
-    if observed.value == 1:
-        return None, None, PERFECT
-    if estimate.standard_error < 1e-12:
-        return None, None, NO_SPREAD
-    low, high = student(estimate.value, estimate.standard_error, estimate.cases)
+def between_readers(grid: Grid) -> Iterator[Agreement]:
+    for outcome, source, categories in grid.columns(list(BY_NAME)):
+        splits = grid.splits(outcome, categories)
+        splits = splits[splits.any(1)]
+        tally = Tally(splits, np.ones((1, len(splits))))
+        for _, fields in _estimates((*HEADLINE, *FURTHER), tally):
+            yield Agreement(outcome, source, **fields)
+
+
+def pairwise(grid: Grid) -> Iterator[PairAgreement]:
+    """For each two readers who share a case. The grid has one read per reader and case."""
+    readers = enumerate(grid.ratings.readers)
+    sides = {name: np.flatnonzero(grid.reader == index) for index, name in readers}
+    pairs = [({"readers": pair}, sides[pair[0]], sides[pair[1]]) for pair in combinations(sides, 2)]
+    return _paired(grid, pairs)
+
+
+def within_readers(grid: Grid) -> Iterator[PairAgreement]:
+    """For each reader and each two of their rounds."""
+    pairs = []
+    for index, reader in enumerate(grid.ratings.readers):
+        own = grid.reader == index
+        for rounds in combinations(np.unique(grid.round[own]).tolist(), 2):
+            first, second = (np.flatnonzero(own & (grid.round == round)) for round in rounds)
+            pairs.append(({"readers": (reader,), "rounds": rounds}, first, second))
+    return _paired(grid, pairs)
+
+
+def _paired(
+    grid: Grid, pairs: Iterable[tuple[dict[str, Any], Ints, Ints]]
+) -> Iterator[PairAgreement]:
+    """Each pair is what names it, and the reads of its two sides."""
+    matched = []
+    for names, first, second in pairs:
+        _, here, there = np.intersect1d(grid.case[first], grid.case[second], True, True)
+        if len(here):
+            matched.append((names, first[here], second[there]))
+    for outcome, source, answers in grid.columns(MAIN_OUTCOMES):
+        q = BY_NAME[outcome].categories
+        tables = [counted(answers[first], q, answers[second], q) for _, first, second in matched]
+        if filled := [index for index, table in enumerate(tables) if table.any()]:
+            for study, fields in _estimates(PAIRWISE, crossed(np.array(tables)[filled])):
+                yield PairAgreement(outcome, source, **fields, **matched[filled[study]][0])
+
+
+def bounded(statistic: str, tally: Tally) -> tuple[Floats, Floats, Floats]:
+    """The value and its limits, which hold the value and stay on its scale."""
+    value = STATISTICS[statistic](tally).value
+    low, high = coefficients.interval(STATISTICS[statistic], tally)
+    floor = 0 if statistic == "percent_agreement" else -1
     # Many cases with a single answer can take kappa itself below -1.
-    return max(low, floor) if estimate.value >= floor else low, min(high, 1.0), None
+    return value, np.minimum(low.clip(floor), value), np.maximum(high.clip(max=1), value)
 
 
-def _kappa_note(kappa: float, tally: Tally) -> str | None:
-    alike = max(coefficients.category_shares(tally)) >= _MOST
-    agreed = coefficients.percent_agreement(tally).value >= _MOST
-    return NEARLY_ALIKE if kappa < _LOW_KAPPA and alike and agreed else None
+def caution(statistic: str, cases: int, commonest: float) -> str | None:
+    """Why an interval may cover less than 92% of the time, given the commonest answer's share."""
+    if cases < FEWEST_CASES:
+        return FEW_CASES
+    sensitive = "kappa" in statistic or "alpha" in statistic
+    return RARE_ANSWER if sensitive and commonest > MOST_ALIKE + 1e-9 else None
+
+
+def _estimates(statistics: Iterable[str], tally: Tally) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The fields of an Agreement, for each statistic and each study in the batch."""
+    paired, commonest = tally.cases @ tally.paired, tally.shares.max(-1)
+    lopsided = np.minimum(commonest, coefficients.percent_agreement(tally).value) >= _MOST
+    for statistic in statistics:
+        if tally.categories == 2 and statistic in WEIGHTED:
+            continue
+        for study, (value, low, high) in enumerate(np.transpose(bounded(statistic, tally))):
+            cases = int(paired[study])
+            fields: dict[str, Any] = {"statistic": statistic, "cases": cases}
+            if isnan(value):
+                fields["reason"] = ALL_ALIKE if cases else NO_PAIRS
+            elif cases == 1:
+                fields |= {"value": float(value), "reason": ONE_CASE}
+            else:
+                fields |= {"value": float(value), "low": float(low), "high": float(high)}
+                fields["caution"] = caution(statistic, cases, commonest[study])
+            if "kappa" in statistic and value < _LOW_KAPPA and lopsided[study]:
+                fields["note"] = NEARLY_ALIKE
+            yield study, fields

@@ -1,15 +1,27 @@
 """Everything that is computed from a ratings table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, field, fields, is_dataclass
 from typing import Any
 
-from reviewapp.stats.agreement import SAT_TOGETHER, Agreement, agreement
-from reviewapp.stats.outcomes import tally
+from reviewapp.stats import agreement, comparisons
+from reviewapp.stats.agreement import Agreement, PairAgreement
+from reviewapp.stats.blinding import BlindCheck, first_slot
+from reviewapp.stats.comparisons import PairedShares, Preference
+from reviewapp.stats.grid import Grid, grid_of
+from reviewapp.stats.protocol import Comparison
 from reviewapp.stats.ratings import Ratings, Read
-from reviewapp.stats.votes import Vote, votes
+from reviewapp.stats.votes import (
+    PartVote,
+    Vote,
+    mean_answers,
+    votes,
+    votes_by_group,
+    votes_by_reader,
+)
 
 ALL, ONE_PER_READER = "all", "one_per_reader"
+UNPLANNED = Comparison()
 
 
 @dataclass(frozen=True)
@@ -31,38 +43,64 @@ class Analysis:
     """`sources` maps each source's name in the results to its spelling for display."""
 
     sources: Mapping[str, str]
+    comparison: Comparison
     reads: tuple[ReadCounts, ...]
     votes: tuple[Vote, ...]
+    votes_by_group: tuple[PartVote, ...]
+    votes_by_reader: tuple[PartVote, ...]
+    preference: tuple[Preference, ...]
+    paired: tuple[PairedShares, ...]
     agreement: tuple[Agreement, ...]
     agreement_notes: tuple[str, ...]
+    pairwise_agreement: tuple[PairAgreement, ...]
+    within_reader_agreement: tuple[PairAgreement, ...]
+    first_slot: BlindCheck | None
+    grid: Grid = field(repr=False, compare=False)  # one read per reader
 
     def to_json(self) -> dict[str, Any]:
-        return {
-            "sources": list(self.sources),
-            "reads": [asdict(counts) for counts in self.reads],
-            "votes": [asdict(vote) for vote in self.votes],
-            "agreement": [asdict(entry) for entry in self.agreement],
-            "agreement_notes": list(self.agreement_notes),
-        }
+        return {**plain(self), "sources": list(self.sources)}
 
 
-def analyze(ratings: Ratings) -> Analysis:
+def plain(value: Any) -> Any:
+    """For JSON. A dataclass's fields that are left out of its repr are left out here too."""
+    if is_dataclass(value):
+        return {part.name: plain(getattr(value, part.name)) for part in fields(value) if part.repr}
+    return [plain(item) for item in value] if isinstance(value, tuple | list) else value
+
+
+def analyze(ratings: Ratings, comparison: Comparison = UNPLANNED) -> Analysis:
+    comparison = comparisons.resolved(comparison, ratings.sources)
     sets = {ALL: ratings.reads, ONE_PER_READER: ratings.one_per_reader}
-    every = tally(ratings.reads)
+    every = grid_of(ratings, ratings.reads)
     repeats = len(ratings.one_per_reader) < len(ratings.reads)
-    tallies = {ALL: every, ONE_PER_READER: tally(ratings.one_per_reader) if repeats else every}
+    single = grid_of(ratings, ratings.one_per_reader) if repeats else every
     together = any(read.together and read.answered for read in ratings.one_per_reader)
     return Analysis(
         sources=ratings.sources,
+        comparison=comparison,
         reads=tuple(_count(name, reads) for name, reads in sets.items()),
-        votes=tuple(vote for name in sets for vote in votes(name, tallies[name])),
-        agreement=tuple(
-            entry
-            for (outcome, source), splits in tallies[ONE_PER_READER].items()
-            for entry in agreement(outcome, source, splits)
+        votes=(*votes(ALL, every), *votes(ONE_PER_READER, single)),
+        votes_by_group=tuple(votes_by_group(single)),
+        votes_by_reader=tuple(votes_by_reader(single)),
+        preference=comparisons.preferences(single, comparison),
+        paired=(
+            *_paired(single, "usable", comparison, comparison.margin),
+            *_paired(single, "ready", comparison, None),
         ),
-        agreement_notes=(SAT_TOGETHER,) if together else (),
+        agreement=tuple(agreement.between_readers(single)),
+        agreement_notes=(agreement.SAT_TOGETHER,) if together else (),
+        pairwise_agreement=tuple(agreement.pairwise(single)),
+        within_reader_agreement=tuple(agreement.within_readers(every)),
+        first_slot=first_slot(ratings.reads),
+        grid=single,
     )
+
+
+def _paired(
+    grid: Grid, outcome: str, comparison: Comparison, margin: float | None
+) -> tuple[PairedShares, ...]:
+    scores = {source: mean_answers(grid, outcome, source) for source in grid.answers}
+    return comparisons.paired_shares(outcome, scores, comparison, margin)
 
 
 def _count(name: str, reads: Sequence[Read]) -> ReadCounts:

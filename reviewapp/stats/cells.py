@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 from typing import Literal
 
 from reviewapp.stats.tables import SAVE_AS_UTF8
@@ -33,11 +34,17 @@ def tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", visible).split()).lstrip("' ")
 
 
+@lru_cache(maxsize=2**15)
 def key(text: str) -> str:
     """One spelling for all that mean the same: `Auto.` and `auto`, `1.0` and `1`."""
     folded = tidy(text).casefold().rstrip(". ")
     number = _WHOLE_NUMBER.fullmatch(folded)
     return number[1] if number else folded
+
+
+def natural(name: str) -> list[str]:
+    """A sort key that puts c2 before c10."""
+    return [re.sub("[0-9]+", lambda digits: digits[0].zfill(20), name), name]
 
 
 def name(text: str) -> str:

@@ -1,27 +1,35 @@
-"""An analysis as tables of text. The pages and the command show the same words and figures."""
+"""The tables of reads, votes and agreement."""
 
-import textwrap
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from decimal import ROUND_HALF_UP, Decimal
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
-from reviewapp.stats.agreement import STATISTICS, Agreement
+from reviewapp.stats.agreement import HEADLINE, Agreement
 from reviewapp.stats.analysis import ALL, ONE_PER_READER, Analysis
-from reviewapp.stats.outcomes import OUTCOMES
-from reviewapp.stats.votes import RULES, Vote
+from reviewapp.stats.arrays import grouped
+from reviewapp.stats.document import Table, as_text
+from reviewapp.stats.intervals import Interval
+from reviewapp.stats.outcomes import MAIN_OUTCOMES, MAIN_VOTES
+from reviewapp.stats.votes import RULES, PartVote, Vote
+from reviewapp.stats.wording import (
+    LABELS,
+    NOTHING,
+    UNDEFINED,
+    interval,
+    limits,
+    percent,
+    rounded,
+    sentences,
+    share_cell,
+)
 
-NOTHING = "–"
+__all__ = ["Table", "agreement_table", "as_text", "reads_table", "vote_tables"]
 
-_LABELS = {
-    ALL: "All reads",
-    ONE_PER_READER: "One read per reader",
-    "majority": "Majority",
-    "at_least_one": "At least one reader",
-    "percent_agreement": "Percent agreement",
-    "fleiss_kappa": "Fleiss’ kappa",
-    "gwet_ac1": "Gwet’s AC1",
-    **{outcome.name: outcome.label for outcome in OUTCOMES},
-}
+A = TypeVar("A", bound=Agreement)
+
+MAX_ROWS = 400
+WILSON = "Each cell is a share of the cases with an answer, and its Wilson 95% confidence interval."
+
 _RULE_NOTES = {
     "majority": "A case counts when more than half of its reads say yes, and as a half in a tie.",
     "at_least_one": "A case counts when any of its reads says yes, so more readers raise this.",
@@ -35,18 +43,13 @@ _COUNT_LABELS = {
     "missing": "Missing",
     "unreadable": "Unreadable",
 }
-# The single grades would only repeat what the whole scale says.
-_AGREEMENT_SHOWN = ("preferred", "usable", "edits", "ready")
 
 
-@dataclass(frozen=True)
-class Table:
-    """The first cell of a row is its heading. A table without rows says why in its note."""
-
-    title: str
-    columns: tuple[str, ...]
-    rows: tuple[tuple[str, ...], ...]
-    note: str = ""
+def shortened(table: Table) -> Table:
+    if len(table.rows) <= MAX_ROWS:
+        return table
+    note = f"These are the first {MAX_ROWS} of {len(table.rows)} rows; the JSON has all."
+    return replace(table, rows=table.rows[:MAX_ROWS], note=sentences(table.note, note))
 
 
 def vote_tables(analysis: Analysis) -> list[Table]:
@@ -57,10 +60,7 @@ def vote_tables(analysis: Analysis) -> list[Table]:
     )
     sets = {"": every}
     if every != single:
-        sets = {
-            f", {_LABELS[ONE_PER_READER].lower()}": single,
-            f", {_LABELS[ALL].lower()}": every,
-        }
+        sets = {f", {LABELS[ONE_PER_READER].lower()}": single, f", {LABELS[ALL].lower()}": every}
     return [
         _vote_table(analysis, rule, suffix, votes)
         for suffix, votes in sets.items()
@@ -70,63 +70,85 @@ def vote_tables(analysis: Analysis) -> list[Table]:
 
 
 def _vote_table(analysis: Analysis, rule: str, suffix: str, votes: Sequence[Vote]) -> Table:
-    cells = {(vote.outcome, vote.source): _vote(vote) for vote in votes if vote.rule == rule}
-    rows = tuple(
-        (_LABELS[outcome], *(cells.get((outcome, source), NOTHING) for source in analysis.sources))
-        for outcome in dict.fromkeys(outcome for outcome, _ in cells)
-    )
-    note = (
-        f"{_RULE_NOTES[rule]} Each cell is a share of the cases with an answer, and its Wilson 95% "
-        "confidence interval. Clinically usable means no or minor edits."
-    )
-    title = f"Votes by {_LABELS[rule].lower()}{suffix}"
+    by_outcome = grouped((vote for vote in votes if vote.rule == rule), lambda vote: vote.outcome)
+    rows = tuple((LABELS[name], *_by_source(analysis, found)) for name, found in by_outcome.items())
+    note = f"{_RULE_NOTES[rule]} {WILSON} Clinically usable means no or minor edits."
+    title = f"Votes by {LABELS[rule].lower()}{suffix}"
     return Table(title, ("Outcome", *analysis.sources.values()), rows, note)
 
 
-def _vote(vote: Vote) -> str:
-    count = f"{vote.count:.1f}".removesuffix(".0")
-    share = f"{_percent(vote.count / vote.cases)}% ({count}/{vote.cases})"
-    return f"{share}, CI {_percent(vote.low)}–{_percent(vote.high)}%"
+def _by_source(analysis: Analysis, votes: Iterable[Vote | PartVote]) -> list[str]:
+    found = {vote.source: vote for vote in votes}
+    return [share_cell(found.get(source)) for source in analysis.sources]
+
+
+def part_table(
+    analysis: Analysis, part: str, votes: Sequence[PartVote], names: Mapping[str, str], note: str
+) -> Table:
+    """The votes by group or by reader."""
+    found = grouped((v for v in votes if v.outcome in MAIN_VOTES), lambda v: (v.outcome, v.part))
+    rows = tuple(
+        (LABELS[outcome], names.get(name, "No group"), *_by_source(analysis, given))
+        for (outcome, name), given in found.items()
+    )
+    columns = ("Outcome", part.capitalize(), *analysis.sources.values())
+    return shortened(Table(f"Votes by {part}", columns, rows, f"{note} {WILSON}"))
 
 
 def agreement_table(analysis: Analysis) -> Table:
-    found = {(entry.outcome, entry.source, entry.statistic): entry for entry in analysis.agreement}
+    note = sentences(
+        "One read per reader, on the cases that two or more readers answered, with 95% confidence "
+        "intervals. The results apply to these readers.",
+        *analysis.agreement_notes,
+    )
+    table = coefficient_table(
+        analysis, "Agreement between readers", analysis.agreement, HEADLINE, note
+    )
+    return table if table.rows else replace(table, note="There are no answers to compare.")
+
+
+def coefficient_table(
+    analysis: Analysis,
+    title: str,
+    entries: Iterable[A],
+    statistics: Sequence[str],
+    note: str,
+    who: Callable[[A], str] | None = None,
+) -> Table:
+    """A column for each statistic. `who` names an entry's readers, in a column of its own."""
     footnotes: dict[str, int] = {}
 
-    def cell(entry: Agreement) -> str:
-        remarks = filter(None, (entry.reason, entry.note))
+    def cell(entry: Agreement | None) -> str:
+        if entry is None:
+            return NOTHING
+        remarks = filter(None, (entry.reason, entry.note, entry.caution))
         marks = (f"[{footnotes.setdefault(remark, len(footnotes) + 1)}]" for remark in remarks)
         return " ".join((_coefficient(entry), *marks))
 
-    rows = []
-    for outcome in _AGREEMENT_SHOWN:
-        for source, label in analysis.sources.items():
-            if entries := [
-                found[key] for s in STATISTICS if (key := (outcome, source, s)) in found
-            ]:
-                rows.append((_LABELS[outcome], label, str(entries[0].cases), *map(cell, entries)))
-    notes = [
-        "One read per reader, on the cases that two or more readers answered, with approximate "
-        "95% confidence intervals, which are too narrow where one answer is rare. The results "
-        "apply to these readers.",
-        *analysis.agreement_notes,
-        *(f"[{number}] {remark}" for remark, number in footnotes.items()),
-    ]
-    columns = ("Outcome", "Source", "Cases", *(_LABELS[statistic] for statistic in STATISTICS))
-    note = " ".join(notes) if rows else "There are no answers to compare."
-    return Table("Agreement between readers", columns, tuple(rows), note)
+    def heading(entry: A) -> tuple[str, ...]:
+        names = LABELS[entry.outcome], analysis.sources[entry.source]
+        return *names, *([who(entry)] if who else []), str(entry.cases)
+
+    shown = [e for e in entries if e.outcome in MAIN_OUTCOMES and e.statistic in statistics]
+    shown.sort(key=lambda entry: MAIN_OUTCOMES.index(entry.outcome))
+    rows = tuple(
+        (*start, *map(cell, map({entry.statistic: entry for entry in found}.get, statistics)))
+        for start, found in grouped(shown, heading).items()
+    )
+    columns = ("Outcome", "Source", *(["Readers"] if who else []), "Cases")
+    note = sentences(note, *(f"[{number}] {remark}" for remark, number in footnotes.items()))
+    return shortened(Table(title, (*columns, *map(LABELS.__getitem__, statistics)), rows, note))
 
 
 def _coefficient(entry: Agreement) -> str:
     if entry.value is None:
-        return "undefined"
+        return UNDEFINED
     is_share = entry.statistic == "percent_agreement"
-    value = f"{_percent(entry.value)}%" if is_share else _rounded(entry.value, 2)
     if entry.low is None or entry.high is None:
-        return value
+        return f"{percent(entry.value)}%" if is_share else rounded(entry.value, 2)
     if is_share:
-        return f"{value} ({_percent(entry.low)}–{_percent(entry.high)}%)"
-    return f"{value} ({_rounded(entry.low, 2)} to {_rounded(entry.high, 2)})"
+        return f"{percent(entry.value)}% ({limits(entry.low, entry.high)})"
+    return interval(Interval(entry.value, entry.low, entry.high), 2)
 
 
 def reads_table(analysis: Analysis) -> Table:
@@ -140,22 +162,4 @@ def reads_table(analysis: Analysis) -> Table:
         "A read is one reader’s look at one case. Missing and unreadable reads are left out of "
         "the votes, never taken as “no”. “No preference” says no to every source."
     )
-    return Table("Reads", ("Count", *(_LABELS[counts.reads] for counts in sets)), rows, note)
-
-
-def as_text(table: Table) -> str:
-    """The table in aligned columns, for a terminal."""
-    widths = [max(map(len, column)) for column in zip(table.columns, *table.rows, strict=True)]
-    grid = [table.columns, ["-" * width for width in widths], *table.rows] if table.rows else []
-    lines = ["  ".join(map(str.ljust, row, widths)).rstrip() for row in grid]
-    return "\n".join([table.title, "", *lines, *textwrap.wrap(table.note, 100)])
-
-
-def _percent(share: float) -> str:
-    return _rounded(100 * share, 0)
-
-
-def _rounded(value: float, places: int) -> str:
-    """Halves round up, as in a spreadsheet: 1 of 8 is 13%, where Python's format gives 12%."""
-    rounded = Decimal(f"{value:.9f}").quantize(Decimal(10) ** -places, ROUND_HALF_UP)
-    return str(rounded + 0)  # adding zero takes the sign off -0.00
+    return Table("Reads", ("Count", *(LABELS[counts.reads] for counts in sets)), rows, note)

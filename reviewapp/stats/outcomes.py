@@ -1,15 +1,10 @@
-"""The outcomes that answers are counted for, and the counting."""
+"""The outcomes that answers are counted for."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from reviewapp.stats.cells import GRADES
-from reviewapp.stats.ratings import Answer, Read
-
-# For one outcome and source: how many cases have each split of answers over the categories.
-# {(1, 2): 30} is 30 cases in which one read said no and two said yes.
-Tally = Mapping[tuple[int, ...], int]
+from reviewapp.stats.ratings import Answer
 
 
 @dataclass(frozen=True)
@@ -37,27 +32,8 @@ YES_NO_OUTCOMES = (
     Outcome("ready", "Ready for surgical planning", lambda answer: answer.ready),
 )
 OUTCOMES = (*YES_NO_OUTCOMES, Outcome("edits", "Grade of edits", _grade, len(GRADES)))
+BY_NAME = {outcome.name: outcome for outcome in OUTCOMES}
 
-
-def tally(reads: Iterable[Read]) -> dict[tuple[str, str], Tally]:
-    """A tally for each outcome and source that has an answer, in the order of `OUTCOMES`."""
-    given: dict[str, dict[str, list[Answer]]] = defaultdict(lambda: defaultdict(list))
-    for read in reads:
-        for source, answer in read.answers.items():
-            given[source][read.case].append(answer)
-    tallies: dict[tuple[str, str], Tally] = {}
-    for outcome in OUTCOMES:
-        for source in sorted(given):
-            if splits := _splits(outcome, given[source].values()):
-                tallies[outcome.name, source] = splits
-    return tallies
-
-
-def _splits(outcome: Outcome, cases: Iterable[list[Answer]]) -> Tally:
-    splits: Counter[tuple[int, ...]] = Counter()
-    for answers in cases:
-        categories = list(map(outcome.category, answers))
-        split = tuple(map(categories.count, range(outcome.categories)))
-        if any(split):
-            splits[split] += 1
-    return splits
+# The single grades would only repeat what the whole scale says.
+MAIN_OUTCOMES = ("preferred", "usable", "edits", "ready")
+MAIN_VOTES = ("preferred", "usable", "no_edits", "ready")

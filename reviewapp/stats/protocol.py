@@ -8,7 +8,7 @@ Clock = Literal["from_first_change", "from_opening", "active"]
 
 @dataclass(frozen=True)
 class Arm:
-    """`origin` completes "its masks were …", such as "made by a network"."""
+    """`origin` says where its masks come from, such as "made by a network"."""
 
     name: str
     origin: str = ""
@@ -47,7 +47,7 @@ class SampleSize:
 
 @dataclass(frozen=True)
 class Protocol:
-    """The primary outcome is the panel's verdict if the primary round is a panel's."""
+    """`asks_preference` is false where readers see one contour at a time."""
 
     name: str
     design: Literal["preference", "panel"] = "preference"
@@ -66,8 +66,15 @@ class Protocol:
     required_specialties: tuple[str, ...] = ()
     added_questions: tuple[str, ...] = ()
     ask_machine: bool = False
+    asks_preference: bool = True
 
     @property
-    def panel_is_primary(self) -> bool:
-        kinds = {round.number: round.kind for round in self.rounds}
-        return kinds.get(self.primary_round, self.design) == "panel"
+    def primary_outcome(self) -> Literal["preferred", "usable", "panel", "time"]:
+        """It follows from what the primary round does."""
+        default = Round(self.primary_round, "panel" if self.design == "panel" else "individual")
+        round = next((r for r in self.rounds if r.number == self.primary_round), default)
+        if round.kind == "panel":
+            return "panel"
+        if "rate" not in round.tasks:
+            return "time"
+        return "preferred" if self.asks_preference else "usable"

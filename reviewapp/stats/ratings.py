@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from reviewapp.stats import cells
 from reviewapp.stats.errors import RatingsError
-from reviewapp.stats.tables import NumberedRow, cell_text, column_name, read_csv
+from reviewapp.stats.tables import NumberedRow, cell_text, column_name, read_table
 
 __all__ = ["Answer", "Ratings", "RatingsError", "Read", "ratings_from_rows", "read_ratings"]
 
@@ -30,6 +30,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
     "unreadable": cells.yes_no,
     "together": cells.yes_no,
     "group": cells.key,
+    "slot": cells.key,
 }
 COLUMNS = tuple(_PARSERS)
 REQUIRED = COLUMNS[:6]
@@ -57,6 +58,7 @@ class Read(NamedTuple):
     unreadable: bool
     together: bool
     answers: Mapping[str, Answer]
+    chosen_slot: str  # the letter of the preferred source, where both are known
 
     @property
     def answered(self) -> bool:
@@ -69,9 +71,12 @@ class Read(NamedTuple):
 
 @dataclass(frozen=True)
 class Ratings:
-    """Names are in lower case; `sources` maps each source to its commonest spelling."""
+    """Names are in lower case; the mappings give each one's spelling for display, in order."""
 
     sources: Mapping[str, str]
+    cases: Mapping[str, str]
+    readers: Mapping[str, str]
+    groups: Mapping[str, str]
     reads: tuple[Read, ...]
     one_per_reader: tuple[Read, ...]
 
@@ -89,12 +94,13 @@ class _Row(NamedTuple):
     unreadable: bool | None
     together: bool | None
     group: str
+    slot: str
 
 
 def read_ratings(path: str | os.PathLike[str]) -> Ratings:
-    """Read a CSV file. A RatingsError names the file, the row and the cause."""
+    """Read a CSV or XLSX file. A RatingsError names the file, the row and the cause."""
     try:
-        return _ratings(*read_csv(Path(path), REQUIRED))
+        return _ratings(*read_table(Path(path), REQUIRED))
     except RatingsError as error:
         raise RatingsError(f"{path}: {error}") from error
     except OSError as error:
@@ -114,29 +120,46 @@ def ratings_from_rows(rows: Iterable[Mapping[str, object]]) -> Ratings:
 
 def _ratings(header: Sequence[str], table: Iterable[NumberedRow]) -> Ratings:
     parse = _row_parser(header)
-    source_column = header.index("source")
-    spellings: Counter[tuple[str, str]] = Counter()
+    names = _picker(header, ("source", "case", "reader", "group"))
+    written: list[tuple[str, ...]] = []
     by_read: dict[tuple[str, str, int], list[_Row]] = {}
     first_of_case: dict[str, _Row] = {}
     for number, texts in table:
         row = parse(number, texts)
-        spellings[row.source, texts[source_column]] += 1
+        written.append(names(texts))
         earlier = by_read.setdefault((row.case, row.reader, row.round), [])
         _check(row, earlier)
         earlier.append(row)
         if row.group and (first := first_of_case.setdefault(row.case, row)).group != row.group:
             raise _contradiction(row, first, "the same case is in another group")
-    labels = {source: cells.tidy(text) for (source, text), _ in spellings.most_common()[::-1]}
-    if len(labels) > MAX_SOURCES:
-        raise RatingsError(f"{len(labels)} different sources; the limit is {MAX_SOURCES}")
+    sources, cases, readers, group_names = (
+        _spellings(map(itemgetter(column), written)) for column in range(4)
+    )
+    if len(sources) > MAX_SOURCES:
+        raise RatingsError(f"{len(sources)} different sources; the limit is {MAX_SOURCES}")
     groups = {case: row.group for case, row in first_of_case.items()}
     reads = {key: _read(rows, groups.get(key[0], "")) for key, rows in by_read.items()}
     chosen = _one_per_reader([rows[0] for rows in by_read.values()])
     return Ratings(
-        sources=dict(sorted(labels.items())),
+        sources=dict(sorted(sources.items())),
+        cases=cases,
+        readers=readers,
+        groups=group_names,
         reads=tuple(reads.values()),
         one_per_reader=tuple(reads[row.case, row.reader, row.round] for row in chosen),
     )
+
+
+def _spellings(texts: Iterable[str]) -> dict[str, str]:
+    """Each name's commonest spelling."""
+    found = {cells.key(text): cells.tidy(text) for text, _ in Counter(texts).most_common()[::-1]}
+    return {name: found[name] for name in sorted(found, key=cells.natural) if name}
+
+
+def _picker(header: Sequence[str], columns: Sequence[str]) -> Callable[[Sequence[str]], Any]:
+    # An absent column is read from the empty cell that is added to each row.
+    pick = itemgetter(*(header.index(column) if column in header else -1 for column in columns))
+    return lambda texts: pick((*texts, ""))
 
 
 def _row_parser(header: Sequence[str]) -> Callable[[int, Sequence[str]], _Row]:
@@ -144,12 +167,11 @@ def _row_parser(header: Sequence[str]) -> Callable[[int, Sequence[str]], _Row]:
         if header.count(column) > 1:
             raise RatingsError(f"the header has the column {column} more than once")
     parsers = list(map(_column_parser, COLUMNS))
-    # An absent column is read from the empty cell that is added to each row.
-    pick = itemgetter(*(header.index(column) if column in header else -1 for column in COLUMNS))
+    pick = _picker(header, COLUMNS)
 
     def parse(number: int, texts: Sequence[str]) -> _Row:
         try:
-            return _Row._make((number, *map(call, parsers, pick((*texts, "")))))
+            return _Row._make((number, *map(call, parsers, pick(texts))))
         except ValueError as error:
             raise RatingsError(f"row {number}: {error}") from None
 
@@ -182,6 +204,8 @@ def _check(row: _Row, same_read: Sequence[_Row]) -> None:
     for other in same_read:
         if other.preferred and row.preferred:
             raise _contradiction(row, other, "one read prefers two sources")
+        if row.slot and row.slot == other.slot:
+            raise _contradiction(row, other, "one read shows two sources in one slot")
         for column in ("primary", "unreadable", "together"):
             if bool(getattr(row, column)) != bool(getattr(other, column)):
                 raise _contradiction(row, other, f"{column} differs within one read")
@@ -205,9 +229,9 @@ def _read(rows: Sequence[_Row], group: str) -> Read:
         row.source: _answer(bool(row.preferred) if chose else row.preferred, row.edits, row.ready)
         for row in rows
     }
-    return Read(
-        row.case, row.reader, row.round, group, bool(row.unreadable), bool(row.together), answers
-    )
+    slot = next((row.slot for row in rows if row.preferred), "")
+    flags = bool(row.unreadable), bool(row.together)
+    return Read(row.case, row.reader, row.round, group, *flags, answers, slot)
 
 
 def _one_per_reader(reads: Sequence[_Row]) -> Iterable[_Row]:

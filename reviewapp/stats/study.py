@@ -174,7 +174,7 @@ class StudyData:
 
     ratings: Ratings
     protocol: Protocol | None = None
-    comparison: Comparison = Comparison()
+    comparison: Comparison = field(default_factory=Comparison)
     verdicts: tuple[PanelVerdict, ...] = ()
     meetings: tuple[Meeting, ...] = ()
     questions: tuple[AddedQuestion, ...] = ()
@@ -193,3 +193,13 @@ class StudyData:
     @property
     def compared(self) -> Comparison:
         return self.protocol.comparison if self.protocol else self.comparison
+
+    @property
+    def primary_outcome(self) -> str:
+        return self.protocol.primary_outcome if self.protocol else "preferred"
+
+    @property
+    def primary_verdicts(self) -> list[PanelVerdict]:
+        if self.protocol is None or self.primary_outcome != "panel":
+            return []
+        return [found for found in self.verdicts if found.round == self.protocol.primary_round]

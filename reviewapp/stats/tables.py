@@ -1,4 +1,4 @@
-"""CSV files: written safely for spreadsheets, and read as people save or type them."""
+"""Tables in files: written safely for spreadsheets, and read as people save or type them."""
 
 import csv
 import io
@@ -13,11 +13,12 @@ from reviewapp.stats.errors import RatingsError
 MAX_MEGABYTES = 50
 HEADER_WITHIN_ROWS = 100
 DELIMITERS = ",;\t|"
-SAVE_AS_UTF8 = "save the file as CSV UTF-8"
+SAVE_AS_UTF8 = "save the file as CSV UTF-8 or XLSX"
 
 Row = Mapping[str, object] | Sequence[object]
 NumberedRow = tuple[int, Sequence[str]]
 
+_ZIP = b"PK\x03\x04"
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
 
 
@@ -49,7 +50,7 @@ def column_name(text: str) -> str:
     return text.strip().casefold()
 
 
-def read_csv(path: Path, required: Sequence[str]) -> tuple[list[str], Iterator[NumberedRow]]:
+def read_table(path: Path, required: Sequence[str]) -> tuple[list[str], Iterator[NumberedRow]]:
     """The header that names the required columns, and the rows below it, padded to its width.
 
     Rows are numbered as a spreadsheet shows them. Empty rows and repeated headers are left out.
@@ -59,24 +60,57 @@ def read_csv(path: Path, required: Sequence[str]) -> tuple[list[str], Iterator[N
         data = file.read(limit + 1)
     if len(data) > limit:
         raise RatingsError(f"the file is larger than the limit of {MAX_MEGABYTES} MB")
+    header, rows = (_xlsx if data.startswith(_ZIP) else _csv)(data, required)
+    return header, _body(header, rows)
+
+
+def _csv(data: bytes, required: Sequence[str]) -> tuple[list[str], Iterator[NumberedRow]]:
     # A stray byte in a comment does no harm; one in a cell that counts is refused with its row.
     lines = io.StringIO(data.decode("utf-8-sig", errors="replace"), newline=None)
-    number, delimiter, header = _find_header(lines, required)
-    return header, _body(lines, delimiter, header, number)
+    starts = (line[: csv.field_size_limit()] for line in islice(lines, HEADER_WITHIN_ROWS))
+    candidates = (
+        (delimiter, number, next(csv.reader([start], delimiter=delimiter, skipinitialspace=True)))
+        for number, start in enumerate(starts, 1)
+        for delimiter in DELIMITERS
+    )
+    delimiter, number, header = _find_header(candidates, required)
+    return header, _csv_rows(lines, delimiter, len(header), number)
 
 
-def _find_header(lines: Iterable[str], required: Sequence[str]) -> tuple[int, str, list[str]]:
+def _xlsx(data: bytes, required: Sequence[str]) -> tuple[list[str], Iterator[NumberedRow]]:
+    from reviewapp.stats.workbooks import read_sheets  # only a workbook waits for openpyxl
+
+    sheets = read_sheets(data)
+    candidates = [
+        (name, number, cells)
+        for name, rows in sheets.items()
+        for number, cells in rows[:HEADER_WITHIN_ROWS]
+    ]
+    name, start, header = _find_header(candidates, required)
+    for other, _, cells in candidates:
+        if other != name and not _absent(required, cells):
+            raise RatingsError(
+                f"the sheets {name!r} and {other!r} both hold ratings; keep them on one sheet"
+            )
+    return header, (row for row in sheets[name] if row[0] > start)
+
+
+def _absent(required: Sequence[str], cells: Sequence[str]) -> list[str]:
+    header = set(map(column_name, cells))
+    return [column for column in required if column not in header]
+
+
+def _find_header(
+    candidates: Iterable[tuple[str, int, Sequence[str]]], required: Sequence[str]
+) -> tuple[str, int, list[str]]:
+    """Each candidate is a delimiter or a sheet, a row's number, and its cells."""
     nearest, lacking = 0, list(required)
-    for number, line in enumerate(islice(lines, HEADER_WITHIN_ROWS), 1):
-        for delimiter in DELIMITERS:
-            start = line[: csv.field_size_limit()]
-            cells = next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))
-            header = [column_name(cell) for cell in cells]
-            absent = [column for column in required if column not in header]
-            if not absent:
-                return number, delimiter, header
-            if len(absent) < len(lacking):
-                nearest, lacking = number, absent
+    for where, number, cells in candidates:
+        absent = _absent(required, cells)
+        if not absent:
+            return where, number, list(map(column_name, cells))
+        if len(absent) < len(lacking):
+            nearest, lacking = number, absent
     if nearest:
         raise RatingsError(f"row {nearest}: the header has no column {', '.join(lacking)}")
     raise RatingsError(
@@ -84,13 +118,10 @@ def _find_header(lines: Iterable[str], required: Sequence[str]) -> tuple[int, st
     )
 
 
-def _body(
-    lines: io.StringIO, delimiter: str, header: list[str], number: int
-) -> Iterator[NumberedRow]:
+def _csv_rows(lines: io.StringIO, delimiter: str, width: int, number: int) -> Iterator[NumberedRow]:
     # Strict, or an unclosed quote would swallow the rows after it. Spaces after a quote may pass.
     text = re.sub(rf'" +(?=[{delimiter}\n]|\Z)', '"', lines.read())
     rows = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=True)
-    width = len(header)
     try:
         for cells in rows:
             number += 1
@@ -99,13 +130,19 @@ def _body(
                     f"row {number}: more cells than the header has columns; "
                     f"put quotes round text that holds {delimiter!r}"
                 )
-            cells += [""] * (width - len(cells))
-            repeats_header = column_name(cells[0]) == header[0] and (
-                list(map(column_name, cells[:width])) == header
-            )
-            if "".join(cells).strip() and not repeats_header:
-                yield number, cells
+            yield number, cells
     except csv.Error as error:
         raise RatingsError(
             f"row {number + 1}: a quote is misplaced or never closed, or a cell is far too long"
         ) from error
+
+
+def _body(header: list[str], rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
+    width = len(header)
+    for number, given in rows:
+        cells = [*given[:width], *[""] * (width - len(given))]
+        repeats_header = column_name(cells[0]) == header[0] and (
+            list(map(column_name, cells)) == header
+        )
+        if "".join(cells).strip() and not repeats_header:
+            yield number, cells

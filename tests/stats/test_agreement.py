@@ -1,67 +1,17 @@
-import csv
-import json
-from collections import Counter
+from itertools import permutations
 
+import numpy as np
 import pytest
 from hypothesis import assume, given
 from hypothesis import strategies as st
-from scipy.stats import t
+from scipy.stats import betabinom, t
 from statsmodels.stats import inter_rater
 
 from reviewapp.stats import agreement, coefficients
-from reviewapp.stats.intervals import wilson
+from reviewapp.stats.coefficients import Tally
 from tests.stats.studies import analysed, graded, pick
 
-
-def tally_of(path):
-    rows = list(csv.DictReader(path.read_text().splitlines()))
-    counts = Counter((row["case"], row["rating"]) for row in rows)
-    scale = sorted({row["rating"] for row in rows})
-    cases = {row["case"] for row in rows}
-    return Counter(tuple(counts[case, rating] for rating in scale) for case in cases)
-
-
-def wilson_of(path):
-    ratings = [int(row["rating"]) for row in csv.DictReader(path.read_text().splitlines())]
-    return wilson(sum(ratings), len(ratings))
-
-
-def one_category(path, index):
-    merged = Counter()
-    for split, cases in tally_of(path).items():
-        merged[sum(split) - split[index], split[index]] += cases
-    return coefficients.fleiss_kappa(merged).value
-
-
-OURS = {
-    "fleiss_kappa": lambda path: coefficients.fleiss_kappa(tally_of(path)).value,
-    "fleiss_kappa_missing": lambda path: coefficients.fleiss_kappa(tally_of(path)).value,
-    "fleiss_kappa_missing_se": lambda p: coefficients.fleiss_kappa(tally_of(p)).standard_error,
-    "ac1": lambda path: coefficients.gwet_ac1(tally_of(path)).value,
-    "ac1_se": lambda path: coefficients.gwet_ac1(tally_of(path)).standard_error,
-    "wilson95_low": lambda path: wilson_of(path)[0],
-    "wilson95_high": lambda path: wilson_of(path)[1],
-    **{f"fleiss_kappa_category_{i + 1}": lambda p, i=i: one_category(p, i) for i in range(5)},
-}
-
-
-@pytest.mark.parametrize("statistic", OURS)
-def test_published_values(shared, statistic):
-    folder = shared / "oracles" / "agreement"
-    oracles = json.loads((folder / "expected.json").read_text())["oracles"]
-    wanted = [oracle for oracle in oracles if oracle["statistic"] == statistic]
-    assert wanted
-    for oracle in wanted:
-        found = OURS[statistic](folder / oracle["file"])
-        assert found == pytest.approx(oracle["value"], abs=oracle["tolerance"]), oracle["file"]
-
-
-def test_the_interval_is_students_on_the_published_standard_error(shared):
-    tally = tally_of(shared / "oracles" / "agreement" / "gwet_4raters.csv")
-    ac1 = pick(agreement.agreement("edits", "auto", tally), statistic="gwet_ac1")
-    # Value and standard error from the README of Gwet's irrCAC; the table has 12 cases.
-    assert ac1.low == pytest.approx(0.77544 - t.ppf(0.975, 11) * 0.14295, abs=1e-4)
-    assert ac1.high == 1
+GRADES = ["none", "minor", "major"]
 
 
 @given(st.data(), st.integers(2, 6))
@@ -84,10 +34,8 @@ def usable(statistic, *cases):
     [
         ("gwet_ac1", ["none .", ". major"], None, agreement.NO_PAIRS),
         ("fleiss_kappa", ["none none", "minor none"], None, agreement.ALL_ALIKE),
-        ("gwet_ac1", ["none none", "minor none"], 1, agreement.PERFECT),
-        ("fleiss_kappa", ["none none", "major major", "none ."], 1, agreement.PERFECT),
+        ("krippendorff_alpha", ["none none", "none none", "major ."], None, agreement.ALL_ALIKE),
         ("percent_agreement", ["none major", "none ."], 0, agreement.ONE_CASE),
-        ("fleiss_kappa", ["none major", "major none"], -1, agreement.NO_SPREAD),
     ],
 )
 def test_what_cannot_be_given_says_why(statistic, cases, value, reason):
@@ -111,3 +59,62 @@ def test_sitting_together_is_noted_for_the_round_that_is_compared(round_together
         for round in (1, 2)
     ]
     assert (agreement.SAT_TOGETHER in analysed(rows).agreement_notes) == (round_together == 1)
+
+
+def test_perfect_agreement_has_an_interval_that_narrows_with_the_cases():
+    few, many = (usable("fleiss_kappa", *["none none", "major major"] * n) for n in (10, 100))
+    assert (few.value, few.high) == (1, 1)
+    assert 0 < few.low < many.low < 1
+
+
+def test_the_interval_adds_unanimous_and_split_cases():
+    found = usable("percent_agreement", *["none none"] * 20, *["none major"] * 7)
+    share = (20 + 1.5) / (27 + 3)
+    half = t.ppf(0.975, 26) * (share * (1 - share) / 29) ** 0.5
+    assert (found.low, found.high) == pytest.approx((share - half, share + half))
+
+
+def test_kappas_interval_covers_where_one_answer_is_rare():
+    """50 cases, three readers, prevalence 0.9 and kappa 0.4, in a beta-binomial population."""
+    splits = np.array([[3, 0], [2, 1], [1, 2], [0, 3]], float)
+    chances = betabinom.pmf(range(4), 3, 0.9 * 1.5, 0.1 * 1.5)
+    studies = np.random.default_rng(0).multinomial(50, chances, 4000).astype(float)
+    value, low, high = agreement.bounded("fleiss_kappa", Tally(splits, studies))
+    assert 0.92 <= np.mean(((low <= 0.4) & (high >= 0.4))[np.isfinite(value)]) <= 0.99
+
+
+def test_regimes_that_fall_short_are_flagged():
+    common = ["none none none"] * 44
+    rare = usable("fleiss_kappa", *common, *["none none major"] * 6)
+    sound = usable("fleiss_kappa", *common, *["major major major"] * 5, "none none none")
+    assert (rare.caution, sound.caution) == (agreement.RARE_ANSWER, None)
+
+
+grade_pairs = st.lists(st.tuples(*[st.sampled_from([*GRADES, "."])] * 2), min_size=4, max_size=25)
+
+
+@given(grade_pairs)
+def test_cohens_kappa_equals_statsmodels_between_readers_and_between_rounds(cases):
+    table = np.array([[cases.count((a, b)) for b in GRADES] for a in GRADES])
+    assume(table.sum() > table.diagonal().max())
+    rows = graded(*map(" ".join, cases))
+    twice = [r | {"reader": "ann", "round": int(r["reader"][1]) + 1} for r in rows]
+    for entries in (analysed(rows).pairwise_agreement, analysed(twice).within_reader_agreement):
+        for statistic, weights in zip(agreement.COHEN, [None, "linear", "quadratic"], strict=True):
+            found = pick(entries, outcome="edits", statistic=statistic)
+            expected = inter_rater.cohens_kappa(table, wt=weights, return_results=False)
+            assert (found.value, found.cases) == (pytest.approx(expected), table.sum())
+
+
+@given(st.lists(st.lists(st.integers(0, 2), min_size=1, max_size=4), min_size=3, max_size=12))
+def test_alpha_equals_a_count_of_pairs(cases):
+    units = [case for case in cases if len(case) > 1]
+    pooled = [answer for unit in units for answer in unit]
+    assume(len(set(pooled)) > 1)
+
+    def disagreement(answers):
+        return sum(a != b for a, b in permutations(answers, 2)) / (len(answers) - 1)
+
+    splits = np.array([np.bincount(case, minlength=3) for case in cases], float)
+    found = coefficients.krippendorff_alpha(Tally(splits, np.ones(len(cases)))).value
+    assert found == pytest.approx(1 - sum(map(disagreement, units)) / disagreement(pooled))

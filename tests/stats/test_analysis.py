@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from statsmodels.stats.proportion import proportion_confint
 
+from reviewapp.stats.agreement import HEADLINE
 from tests.stats.studies import analysed, graded, pick, row, studies
 
 ANSWERS = {
@@ -56,12 +57,13 @@ def test_votes_equal_a_naive_count(rows):
 
 @given(studies())
 def test_read_counts_equal_a_naive_count(rows):
+    analysis = analysed(rows)
     for name, subset in read_sets(rows).items():
         reads = {}
         for r in subset:
             reads.setdefault((r["case"], r["reader"], r["round"]), []).append(r)
         blank = [rs[0] for rs in reads.values() if rs[0]["preferred"] is rs[0]["edits"] is None]
-        counts = pick(analysed(rows).reads, reads=name)
+        counts = pick(analysis.reads, reads=name)
         assert (counts.total, counts.answered) == (len(reads), len(reads) - len(blank))
         assert counts.unreadable == sum(r["unreadable"] for r in blank)
         assert counts.missing == sum(not r["unreadable"] for r in blank)
@@ -76,6 +78,8 @@ def test_agreement_equals_a_count_of_pairs(rows):
     json.dumps(analysis.to_json(), allow_nan=False)
     answers = ANSWERS | {"edits": lambda r: r["edits"]}
     for entry in analysis.agreement:
+        if entry.statistic not in HEADLINE:
+            continue
         single = read_sets(rows)["one_per_reader"]
         cases = answers_by_case(single, entry.source, answers[entry.outcome])
         pairs = [mean(a == b for a, b in combinations(c, 2)) for c in cases if len(c) > 1]
@@ -103,3 +107,57 @@ def test_no_answers_give_an_empty_result(rows):
     result = analysed(rows).to_json()
     assert result["votes"] == result["agreement"] == []
     assert [counts["missing"] for counts in result["reads"]] == [len(rows) // 2] * 2
+
+
+@given(studies())
+def test_votes_by_group_and_reader_are_the_votes_of_that_part(rows):
+    analysis, single = analysed(rows), read_sets(rows)["one_per_reader"]
+    for column, votes in [("group", analysis.votes_by_group), ("reader", analysis.votes_by_reader)]:
+        expected = {}
+        for part, outcome, source in product({r[column] for r in rows}, ANSWERS, analysis.sources):
+            subset = [r for r in single if r[column] == part]
+            if shares := [mean(a) for a in answers_by_case(subset, source, ANSWERS[outcome])]:
+                count = sum(s > 0.5 for s in shares) + shares.count(0.5) / 2
+                expected[part, outcome, source] = count, len(shares)
+        assert {(v.part, v.outcome, v.source): (v.count, v.cases) for v in votes} == expected
+
+
+def majorities(rows, source, outcome):
+    found = {}
+    for r in read_sets(rows)["one_per_reader"]:
+        if r["source"] == source and (answer := ANSWERS[outcome](r)) is not None:
+            found.setdefault(r["case"], []).append(answer)
+    return {case: mean(answers) > 0.5 for case, answers in found.items()}
+
+
+@given(studies())
+def test_paired_counts_equal_a_naive_count(rows):
+    analysis = analysed(rows)
+    expected = {}
+    for outcome, (a, b) in product(
+        ["preferred", "usable", "ready"], combinations(analysis.sources, 2)
+    ):
+        first, second = majorities(rows, a, outcome), majorities(rows, b, outcome)
+        if pairs := [(first[case], second[case]) for case in first if case in second]:
+            expected[outcome, a, b] = len(pairs), pairs.count((1, 0)), pairs.count((0, 1))
+    assert expected == {
+        **{
+            ("preferred", c.test, c.reference): (c.cases, c.for_test, c.for_reference)
+            for c in analysis.preference
+        },
+        **{
+            (c.outcome, c.test, c.reference): (c.cases, c.only_test, c.only_reference)
+            for c in analysis.paired
+        },
+    }
+
+
+def test_the_first_slot_is_counted_among_reads_with_a_preference():
+    chosen = ["A", "a", "B", None]
+    rows = [
+        row(case, source=source, slot=slot, preferred=slot == (choice or "").upper())
+        for case, choice in enumerate(chosen)
+        for source, slot in zip(("auto", "manual"), "AB" if case % 2 else "BA", strict=True)
+    ]
+    check = analysed(rows).first_slot
+    assert (check.hits, check.answers, check.chance) == (2, 3, 0.5)

@@ -29,9 +29,14 @@ def test_both_sets_of_reads_are_shown_only_when_they_differ():
 def test_reasons_and_notes_are_footnotes():
     rows = [row | {"together": 1} for row in graded("none none", "minor minor")]
     table = agreement_table(analysed(rows))
-    assert table.rows[0][2:] == ("2", "100% [1]", "undefined [2]", "1.00 [1]")
+    assert table.rows[0][2:] == (
+        "2",
+        "100% (0–100%) [1]",
+        "undefined [2]",
+        "1.00 (−1.00 to 1.00) [1]",
+    )
     assert table.note.endswith(
-        f"{agreement.SAT_TOGETHER} [1] {agreement.PERFECT} [2] {agreement.ALL_ALIKE}"
+        f"{agreement.SAT_TOGETHER} [1] {agreement.FEW_CASES} [2] {agreement.ALL_ALIKE}"
     )
 
 

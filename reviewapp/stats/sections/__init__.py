@@ -1,0 +1,1 @@
+"""A report’s sections: the results, put into words, tables and figures."""

@@ -1,0 +1,62 @@
+"""XLSX workbooks, in and out."""
+
+import io
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from zipfile import ZipFile
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+
+from reviewapp.stats.errors import RatingsError
+
+MAX_UNPACKED_MEGABYTES = 200
+MAX_COLUMNS = 200
+
+Sheets = dict[str, list[tuple[int, Sequence[str]]]]
+
+
+def read_sheets(data: bytes) -> Sheets:
+    """Each sheet's filled rows as text, with their numbers. A formula gives its saved result."""
+    try:
+        unpacked = sum(member.file_size for member in ZipFile(io.BytesIO(data)).infolist())
+        if unpacked <= MAX_UNPACKED_MEGABYTES * 1_000_000:
+            with warnings.catch_warnings(action="ignore"):  # of styles and the like, never read
+                return dict(_sheets(data))
+    except Exception as error:  # a damaged file fails in the ZIP, the XML or any of their fields
+        raise RatingsError("the file is not a readable workbook; save it as XLSX or CSV") from error
+    raise RatingsError(f"the workbook unpacks to more than {MAX_UNPACKED_MEGABYTES} MB")
+
+
+def _sheets(data: bytes) -> Iterator[tuple[str, list[tuple[int, Sequence[str]]]]]:
+    for sheet in load_workbook(io.BytesIO(data), read_only=True, data_only=True).worksheets:
+        sheet.reset_dimensions()  # some programs state a wrong size
+        rows = (row[:MAX_COLUMNS] for row in sheet.iter_rows(values_only=True))
+        texts = (["" if value is None else str(value) for value in row] for row in rows)
+        yield sheet.title, [(number, row) for number, row in enumerate(texts, 1) if any(row)]
+
+
+def write_xlsx(sheets: Mapping[str, Iterable[Sequence[object]]]) -> bytes:
+    """Each sheet's first row is its header. Text is stored as text, whatever it starts with."""
+    book = Workbook(write_only=True)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        sheet.freeze_panes = "A2"
+        for row in rows:
+            sheet.append([_stored(sheet, value) for value in row])
+    file = io.BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def _stored(sheet: object, value: object) -> object:
+    if not isinstance(value, str):
+        return int(value) if isinstance(value, bool) else value
+    text = ILLEGAL_CHARACTERS_RE.sub(" ", value)
+    if not text.startswith(("=", "+", "-", "@", "#")):
+        return text or None
+    cell = WriteOnlyCell(sheet, text)  # type: ignore[arg-type]
+    cell.data_type = "s"
+    cell.quotePrefix = True  # so that it stays text when someone edits the cell
+    return cell
