@@ -1,6 +1,7 @@
 /** Tracing a mask in a plane, and drawing several contours so that none buries another. */
 /** @import { Plane } from "./grid.js" */
 /** @import { Mask } from "./mask.js" */
+import { release } from "./wire.js";
 
 /**
  * @typedef {number[]} Loop x, y, x, y and so on round a closed line, in voxels across and down
@@ -40,6 +41,7 @@ export function trace(mask, { across, down, through }, index) {
   for (let at = width; at < cells.length; at++) {
     if (cells[at] === 1 && !cells[at - width]) loops.push(follow(cells, width, at, left, top));
   }
+  release(cells);
   return loops;
 }
 
@@ -66,40 +68,40 @@ function follow(cells, width, first, left, top) {
   return loop;
 }
 
-/**
- * Cut a contour into pieces by the squares of a chequerboard, and sort them into layers.
- * @param {Loop[]} loops
- * @param {Placement} placement
- * @param {(square: number) => Path2D} layerFor
- */
-function cutUp(loops, { x, y, across, down }, layerFor) {
+// Paths are built on the context itself: a Path2D's memory lingers until a full collection.
+
+/** @type {(context: CanvasRenderingContext2D, loops: Loop[], placement: Placement) => void} */
+function addLoops(context, loops, { x, y, across, down }) {
+  context.beginPath();
   for (const loop of loops) {
-    let [lastX, lastY] = [loop[loop.length - 2] * across, loop[loop.length - 1] * down];
-    /** @type {Path2D | null} */
-    let path = null;
-    for (let n = 0; n < loop.length; n += 2) {
-      const [nextX, nextY] = [loop[n] * across, loop[n + 1] * down];
-      const [middleX, middleY] = [(lastX + nextX) / 2, (lastY + nextY) / 2];
-      const layer = layerFor(
-        Math.floor(-middleX / TURN_PIXELS) + Math.floor(-middleY / TURN_PIXELS),
-      );
-      if (layer !== path) layer.moveTo(x + lastX, y + lastY);
-      layer.lineTo(x + nextX, y + nextY);
-      [path, lastX, lastY] = [layer, nextX, nextY];
+    context.moveTo(x + loop[0] * across, y + loop[1] * down);
+    for (let n = 2; n < loop.length; n += 2) {
+      context.lineTo(x + loop[n] * across, y + loop[n + 1] * down);
     }
+    context.closePath();
   }
 }
 
-/** @type {(loops: Loop[], placement: Placement) => Path2D} */
-function wholePath(loops, { x, y, across, down }) {
-  const path = new Path2D();
+/**
+ * Only the pieces that lie in some squares of a chequerboard that moves with the scan.
+ * @param {CanvasRenderingContext2D} context
+ * @param {Loop[]} loops
+ * @param {Placement} placement
+ * @param {boolean[]} wanted for each kind of square, which repeat
+ */
+function addPieces(context, loops, { x, y, across, down }, wanted) {
+  context.beginPath();
   for (const loop of loops) {
-    path.moveTo(x + loop[0] * across, y + loop[1] * down);
-    for (let n = 2; n < loop.length; n += 2)
-      path.lineTo(x + loop[n] * across, y + loop[n + 1] * down);
-    path.closePath();
+    let joined = false;
+    for (let n = 0, last = loop.length - 2; n < loop.length; last = n, n += 2) {
+      const column = (Math.abs((loop[last] + loop[n]) * across) / (2 * TURN_PIXELS)) | 0;
+      const row = (Math.abs((loop[last + 1] + loop[n + 1]) * down) / (2 * TURN_PIXELS)) | 0;
+      const drawn = wanted[(column + 3 * row) % wanted.length];
+      if (drawn && !joined) context.moveTo(x + loop[last] * across, y + loop[last + 1] * down);
+      if (drawn) context.lineTo(x + loop[n] * across, y + loop[n + 1] * down);
+      joined = drawn;
+    }
   }
-  return path;
 }
 
 /**
@@ -111,22 +113,20 @@ function wholePath(loops, { x, y, across, down }) {
 export function drawContours(context, contours, placement, { fill, lineWidth }) {
   context.save();
   context.lineJoin = "bevel";
-  contours.forEach(({ loops, colour }) => {
-    const path = wholePath(loops, placement);
+  for (const { loops, colour } of contours) {
+    addLoops(context, loops, placement);
     if (fill) {
       // Adding, unlike painting over, gives the same colour in any order.
-      Object.assign(context, {
-        globalCompositeOperation: "lighter",
-        globalAlpha: FILL_ALPHA / (contours.length + 1),
-      });
+      context.globalCompositeOperation = "lighter";
+      context.globalAlpha = FILL_ALPHA / (contours.length + 1);
       context.fillStyle = colour;
-      context.fill(path, "evenodd");
+      context.fill("evenodd");
     } else {
       // A dark rim keeps the line clear where the tissue is as bright as it is.
       Object.assign(context, { strokeStyle: "#0007", lineWidth: lineWidth + 1.5 });
-      context.stroke(path);
+      context.stroke();
     }
-  });
+  }
   Object.assign(context, { globalCompositeOperation: "source-over", globalAlpha: 1 });
   context.lineWidth = fill ? 1 : lineWidth;
   strokeInTurn(context, contours, placement);
@@ -140,19 +140,17 @@ export function drawContours(context, contours, placement, { fill, lineWidth }) 
  */
 function strokeInTurn(context, contours, placement) {
   const count = contours.length;
-  const layers = contours.map(({ loops }, slot) => {
-    const paths = contours.map(() => new Path2D());
-    cutUp(loops, placement, (square) => {
-      const turn = (((square % (2 * count)) + 2 * count) % (2 * count)) >> 1;
-      const rank = (slot + (count > 2 ? turn : 0)) % count;
-      return paths[square & 1 ? count - 1 - rank : rank];
-    });
-    return paths;
-  });
+  /** @type {(slot: number, square: number) => number} */
+  const rankOf = (slot, square) => {
+    const rank = (slot + (count > 2 ? square >> 1 : 0)) % count;
+    return square & 1 ? count - 1 - rank : rank;
+  };
   for (let rank = 0; rank < count; rank++) {
-    contours.forEach(({ colour }, slot) => {
+    contours.forEach(({ loops, colour }, slot) => {
+      const wanted = Array.from({ length: 2 * count }, (_, n) => rankOf(slot, n) === rank);
+      addPieces(context, loops, placement, wanted);
       context.strokeStyle = colour;
-      context.stroke(layers[slot][rank]);
+      context.stroke();
     });
   }
 }

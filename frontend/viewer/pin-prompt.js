@@ -21,14 +21,19 @@ export class PinPrompt {
     const take = button("Use the crosshair (Enter)", () => this.finish(scene.position));
     const cancel = button("Cancel (Esc)", () => this.finish(null));
     const text = "Click or tap the point to pin";
-    const attributes = { class: "viewer-prompt", role: "group", "aria-label": text };
+    const attributes = {
+      class: "viewer-prompt",
+      role: "group",
+      tabindex: "-1",
+      "aria-label": text,
+    };
     this.#prompt = make("div", attributes, text, take, cancel);
     root.append(this.#prompt);
     root.addEventListener("keydown", (event) => this.#key(event, cancel), {
       signal: this.#listening.signal,
     });
     scene.update({ onPick: (voxel) => this.finish(voxel) });
-    take.focus();
+    this.#prompt.focus();
   }
 
   /** @param {number[] | null} voxel */

@@ -56,12 +56,13 @@ export class Raster {
    * @param {number} height
    */
   constructor(width, height) {
-    this.image = new ImageData(width, height);
+    this.image = new ImageData(new Uint8ClampedArray(4 * width * height), width);
     this.samples = new Int32Array(width * height);
   }
 
   dispose() {
     release(this.samples);
+    release(this.image.data);
   }
 
   /**

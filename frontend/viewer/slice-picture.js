@@ -2,6 +2,7 @@
 /** @import { Scan } from "./scan.js" */
 /** @import { GreyWindow } from "./wire.js" */
 import { contextOf, Inputs, make } from "./dom.js";
+import { release } from "./wire.js";
 
 /** One plane of the scan in grey, a pixel for each voxel, in the grid's own order. */
 export class SlicePicture {
@@ -13,7 +14,7 @@ export class SlicePicture {
   #context = contextOf(this.canvas);
   #cutFrom = new Inputs();
   #paintedFrom = new Inputs();
-  #cuts = 0;
+  #scanVersion = 0;
   #scan;
   #plane;
   #codes;
@@ -29,8 +30,8 @@ export class SlicePicture {
     this.#plane = plane;
     this.canvas.width = shape[plane.across];
     this.canvas.height = shape[plane.down];
-    this.#image = new ImageData(this.canvas.width, this.canvas.height);
     this.#codes = new Uint16Array(this.canvas.width * this.canvas.height);
+    this.#image = new ImageData(new Uint8ClampedArray(4 * this.#codes.length), this.canvas.width);
   }
 
   /**
@@ -39,13 +40,15 @@ export class SlicePicture {
    */
   update(index, window) {
     const moved = this.#cutFrom.changed(index);
-    const arrived = this.state !== "exact" && this.#cuts !== this.#scan.version;
+    const arrived = this.state !== "exact" && this.#scanVersion !== this.#scan.version;
     if (moved || arrived) this.#cut(index);
     if (this.#paintedFrom.changed(window) || moved || arrived) this.#paint(window);
   }
 
   dispose() {
     this.canvas.width = this.canvas.height = 0;
+    release(this.#codes);
+    release(this.#image.data);
   }
 
   /** @param {number} index */
@@ -53,7 +56,7 @@ export class SlicePicture {
     const { width, height } = this.#image;
     const axial = this.#plane.through === 2;
     const voxel = [index, index, index];
-    this.#cuts = this.#scan.version;
+    this.#scanVersion = this.#scan.version;
     this.state = "exact";
     for (let row = 0; row < height; row++) {
       voxel[this.#plane.down] = row;
