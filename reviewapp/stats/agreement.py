@@ -46,8 +46,8 @@ NEARLY_ALIKE = (
 )
 FEW_CASES = f"The interval’s coverage has not been checked for fewer than {FEWEST_CASES} cases."
 RARE_ANSWER = (
-    f"Over {MOST_ALIKE:.0%} of answers are alike. In simulations with 96% alike, intervals for "
-    "kappa and alpha held the true value as seldom as 90% of the time."
+    f"Over {MOST_ALIKE:.0%} of answers are alike. In simulations of small studies with 96% alike, "
+    "intervals for kappa and alpha held the true value as seldom as 90% of the time."
 )
 SAT_TOGETHER = (
     "Readers sat together, so their answers are not independent and agreement may be overstated."

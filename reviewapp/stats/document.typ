@@ -22,7 +22,8 @@
 }
 
 // A checksum has no spaces at which its line could break.
-#let breakable(words) = words.replace(regex("\\w{32}"), found => found.text + sym.zws)
+#let long-word = regex("[0-9A-Za-z]{32}")
+#let breakable(words) = words.replace(long-word, found => found.text + sym.zws)
 
 #let tabulate(item) = block(breakable: item.rows.len() > 16, above: 1.5em, below: 1.5em, {
   caption("Table", item.title)

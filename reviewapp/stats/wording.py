@@ -77,7 +77,8 @@ def percent(share: float) -> str:
 
 
 def limits(low: float, high: float) -> str:
-    return f"{rounded(100 * low, 0)}–{rounded(100 * high, 0)}%"
+    places = 0 if high - low >= 0.03 else 1
+    return f"{rounded(100 * low, places)}–{rounded(100 * high, places)}%"
 
 
 def share_cell(share: Counted | None) -> str:

@@ -64,7 +64,7 @@ def test_the_lead_is_the_protocols_primary_outcome():
     ct, mr = ct_study(), mr_study()
     assert build_report(ct).lead == (
         "By majority, readers preferred Network to Manual in 33 of 43 cases (77%; 95% CI 62–87%), "
-        "leaving out 7 tied cases; this favours Network (sign test, p < 0.001)."
+        "leaving out 7 with no majority for either; this favours Network (sign test, p < 0.001)."
     )
     assert (
         "ready for surgical planning in 8 of 19 cases (42%; 95% CI 23–64%)" in build_report(mr).lead

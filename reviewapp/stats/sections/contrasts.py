@@ -93,7 +93,7 @@ def preference_sentence(family: Sequence[Preference], arms: Names) -> str:
         return f"Neither {test} nor {reference} was preferred by most readers in any of {cases}."
     decided = share_words(found.share)
     if found.ties:
-        decided += f", leaving out {counted(found.ties, 'tied case')}"
+        decided += f", leaving out {found.ties} with no majority for either"
     winner = test if found.for_test > found.for_reference else reference
     verdict = f"favours {winner}" if found.p_holm <= ALPHA else "does not establish a preference"
     return (

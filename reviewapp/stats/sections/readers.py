@@ -17,6 +17,7 @@ from reviewapp.stats.sections import contrasts
 from reviewapp.stats.wording import LABELS, NOTHING, listed, sentences
 
 MAX_CASES, READERS_ACROSS = 100, 10
+_COLUMNS_DRAWN = 1400  # at 300 dpi
 
 _PASSING = "A case counts for an arm when more than half of its readers say so; a tie does not."
 _WEIGHTS = "Weights give part credit to neighbouring grades. Intervals are 95%."
@@ -142,6 +143,8 @@ def _grid_figure(grid: Grid) -> Figure | None:
     mosaics = [Mosaic(title, labels, graded, c[:, order]) for title, labels, graded, c in panels]
     chart = ReaderGrid(readers, [cases[index] for index in order], mosaics)
     note = "One read per reader. Each column is a case; cases with like answers stand together."
+    if len(cases) > _COLUMNS_DRAWN:
+        note += " There are too many cases to draw, so an even sample of them is shown."
     return Figure("grid", "Each reader’s answer on each case", note, chart)
 
 
