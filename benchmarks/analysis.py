@@ -1,6 +1,6 @@
-"""Time `segjury analyze` from cold, against a plain pandas and statsmodels script.
+"""Time `segjury analyze` against a plain pandas and statsmodels script, then a whole report.
 
-    python benchmarks/analysis.py
+    python -m benchmarks.analysis
 
 The plain script checks nothing and gives only the votes, their intervals and kappa.
 """
@@ -12,16 +12,18 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
 
-from reviewapp.stats.analysis import analyze
 from reviewapp.stats.cells import GRADES
-from reviewapp.stats.ratings import REQUIRED, read_ratings
+from reviewapp.stats.ratings import REQUIRED, ratings_from_rows
+from reviewapp.stats.report import Report, build_report
 from reviewapp.stats.tables import MAX_MEGABYTES, write_csv
+from tests.stats.examples import ct_rows, ct_study
 
-REPEATS = 7
+REPEATS = 3
 SIZES = [(50, 3), (500, 10), (5000, 10)]
 COMMAND = [str(Path(sys.executable).with_name("segjury")), "analyze", "--json"]
 
@@ -89,8 +91,21 @@ def compare(path: Path) -> list[float]:
     return seconds(ours, plain)
 
 
-def work(path: Path) -> object:
-    return analyze(read_ratings(path))
+def page(cases: int, readers: int) -> Callable[[], Report]:
+    """What a results page does, from the rows on, for a study with every part of the CT design."""
+    study, rows = ct_study(cases, readers), list(ct_rows(cases, readers))
+    return lambda: build_report(replace(study, ratings=ratings_from_rows(rows)))
+
+
+def whole_reports() -> None:
+    pages = [page(*size) for size in SIZES]
+    pdfs = [lambda build=build: build().to_pdf() for build in pages]
+    for name, jobs in [("Page", pages), ("PDF", pdfs)]:
+        small, medium, large = seconds(*jobs)
+        print(
+            f"{name}, once loaded: {small:.2f} s, {medium:.2f} s and {large:.2f} s; "
+            f"10 times the cases take {large / medium:.1f} times as long"
+        )
 
 
 def main(folder: Path) -> None:
@@ -102,11 +117,9 @@ def main(folder: Path) -> None:
             f"{cases} cases, {readers} readers, from cold: {ours:.2f} s; "
             f"plain script {plain:.2f} s; {plain / ours:.1f} times as fast"
         )
-    small, medium, large = seconds(*(partial(work, path) for path in paths))
-    print(
-        f"Once loaded: {small:.3f} s, {medium:.3f} s and {large:.3f} s; "
-        f"10 times the cases take {large / medium:.1f} times as long"
-    )
+    (cold,) = seconds(partial(run, *COMMAND, paths[0], "--report", folder / "report.pdf"))
+    print(f"{SIZES[0][0]} cases with the PDF, from cold: {cold:.2f} s")
+    whole_reports()
     with paths[0].open("wb") as file:
         file.truncate(20 * MAX_MEGABYTES * 1_000_000)
     (refusal,) = seconds(partial(run, *COMMAND, paths[0], status=1))
