@@ -73,8 +73,7 @@ TEMPLATES = [
 ]
 USE_I18N = False
 TIME_ZONE = env.str("SEGJURY_TIME_ZONE", "UTC")
-DATE_FORMAT = "j M Y"
-DATETIME_FORMAT = "j M Y, H:i T"
+LANGUAGE_CODE = "en-gb"
 
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 if env.str("SEGJURY_DATABASE_URL", ""):

@@ -9,6 +9,13 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "site" in item.fixturenames:
+            item.add_marker("database")
+
+
 def skip_or_fail(reason):
     """What a laptop may lack, CI must have."""
     if os.environ.get("SEGJURY_TEST_ALL"):
@@ -36,3 +43,15 @@ def browser():
     flags = ["--disable-gpu", "--disable-3d-apis", "--disable-background-networking"]
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=flags)
+
+
+@pytest.fixture
+def site(transactional_db, settings):
+    """An empty database and an empty home folder."""
+    from django.core.cache import cache
+
+    yield
+    cache.clear()
+    shutil.rmtree(settings.HOME / "files", ignore_errors=True)
+    for staged in settings.HOME.glob("staging/*.*"):
+        staged.unlink()

@@ -36,7 +36,7 @@ function bodyOf(scope) {
       (body[field.name.slice(0, -2)] ??= []).push(...(checked ? [field.value] : []));
     } else if (field.type !== "radio" || checked) body[field.name] = valueOf(field);
   }
-  for (const item of scope.querySelectorAll("[data-item]:not(:disabled)")) {
+  for (const item of scope.querySelectorAll("[data-item]:not(:disabled *)")) {
     const element = /** @type {HTMLElement} */ (item);
     (body[element.dataset.item ?? ""] ??= []).push(bodyOf(element));
   }

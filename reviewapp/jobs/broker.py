@@ -8,7 +8,7 @@ TIME_LIMIT_S = 3600
 
 app = Celery("segjury", include=["reviewapp.jobs.tasks"])
 app.conf.update(
-    broker_url=settings.BROKER_URL or "memory://",
+    broker_url=settings.BROKER_URL or "memory://localhost/",
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_connection_timeout=2,

@@ -6,9 +6,11 @@ import os
 import signal
 import threading
 import time
+import warnings
 from typing import Any
 
 from celery import signals
+from celery.exceptions import SecurityWarning
 from django.conf import settings
 from django.db import close_old_connections
 from django.utils.module_loading import import_string
@@ -45,7 +47,8 @@ def _serve(pool: str, sweep_interval_s: float) -> None:
         threading.Thread(target=_keep_house, args=[sweep_interval_s], daemon=True).start()
 
     signals.worker_ready.connect(start_housekeeping, weak=False)
-    os.environ["C_FORCE_ROOT"] = "1"  # Celery's warning about root concerns pickle; we send JSON
+    # Celery's warning about running as root concerns pickled messages; ours are JSON.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     options = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
     app.worker_main(["--quiet", "worker", f"--pool={pool}", "--concurrency=1", *options])
 

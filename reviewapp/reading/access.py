@@ -85,7 +85,7 @@ def waits(user: User, round: Round, assignments: Sequence[Assignment]) -> dict[i
             who = "Each reader present must finish" if assignment.reader_id is None else "Finish"
             found[assignment.pk] = Wait(f"{who} round {min(earlier)} first.")
         elif until := washouts.get(assignment.pk):
-            when = date_format(timezone.localtime(until), "DATETIME_FORMAT")
+            when = date_format(timezone.localtime(until), "j M Y, H:i T")
             found[assignment.pk] = Wait(f"The washout for this case lasts until {when}.", until)
     return found
 

@@ -1,0 +1,191 @@
+"""The promise: nothing that a reader receives depends on which arm a mask came from."""
+
+import gzip
+import json
+import re
+from itertools import product
+
+import pytest
+from django.core.cache import cache
+from django.db import transaction
+from django.urls import URLResolver, get_resolver, reverse
+from rest_framework.test import APIClient
+
+from reviewapp.cases.models import Mask, Step
+from reviewapp.studies.models import Arm
+from tests.world import Person, World, case_files, rating, run_jobs
+
+pytestmark = pytest.mark.usefixtures("site")
+
+METHODS = ("get", "post", "put", "patch", "delete")
+PANEL = [{"name": "One", "specialty": "surgeon"}, {"name": "Two", "specialty": "radiologist"}]
+CHANGE = {"writer": "tab", "number": 1, "edits": [{"field": "comment", "base": None, "value": "x"}]}
+PUBLIC = {"health", "account_login", "account_inactive", "account_logout", "join"}
+
+
+def routes(resolver=None, outer=()):
+    for pattern in (resolver or get_resolver()).url_patterns:
+        parameters = (*outer, *pattern.pattern.converters)
+        if isinstance(pattern, URLResolver):
+            yield from routes(pattern, parameters)
+        else:
+            yield pattern.name, parameters
+
+
+def every_url(world, tokens):
+    """A new kind of URL parameter fails here until it is given values to try."""
+    study = world.get()
+    values = {
+        "token": tokens,
+        "study_id": [world.id],
+        "index": [0, 99],
+        "kind": ["individual"],
+        "table": ["ratings", "panel"],
+        "code": ["C001", "R1"],
+        "number": [1],
+        "arm_id": [study["arms"][0]["id"]],
+        "question_id": [study["questions"][-1]["id"]],
+        "invitation_id": [world.invitation["id"]],
+        "secret": [world.invitation["link"].split("/")[-2]],
+        "token_id": [1],
+    }
+    for name, parameters in routes():
+        for chosen in product(*(values[parameter] for parameter in parameters)):
+            yield name, reverse(name, kwargs=dict(zip(parameters, chosen, strict=True)))
+
+
+def body_for(name):
+    bodies = {
+        "api-answers": {"values": {"unreadable": "Motion"}},
+        "api-changes": {"changes": [CHANGE]},
+        "api-meeting": {"attendees": PANEL},
+    }
+    return bodies.get(name, {})
+
+
+def everything_received(person, urls):
+    """Each request is undone, so that none changes what the next one gets."""
+    received = {}
+    for (name, url), method in product(urls, METHODS):
+        cache.clear()  # the rate limits
+        client = APIClient()
+        client.cookies["sessionid"] = person.client.cookies["sessionid"].value
+        with transaction.atomic():
+            response = getattr(client, method)(url, None if method == "get" else body_for(name))
+            transaction.set_rollback(True)
+        body = response.content
+        if response.get("Content-Encoding") == "gzip":
+            body += gzip.decompress(body)
+        body = re.sub(rb"csrfmiddlewaretoken\W+value\W+\w+", b"", body)
+        headers = {key: value for key, value in response.items() if key != "Expires"}
+        received[method, url] = (response.status_code, headers, body)
+    return received
+
+
+@pytest.fixture
+def world():
+    """A reader with a case answered, one unopened, guesses, a panel to write for and a washout."""
+    arms = ("small MARKER", "large")
+    world = World(cases=0, readers=1, arms=arms, ask_machine=True, show_differences=True)
+    world.post("questions/", text="Image quality", kind="scale", scope="case", required=False)
+    world.post("rounds/", kind="panel", scribe="R1")
+
+    def add_case(seed):
+        details = json.dumps({"patient": "MARKER", "group": "MARKER"}).encode()
+        files = {**case_files(seed, arms, "MARKER"), "case.json": details, "MARKER.nii": b""}
+        world.upload({**files, "lesion.nii.gz": files["large.nii.gz"]}, author="MARKER")
+        run_jobs()
+
+    add_case(1)
+    (reader,) = world.open().readers
+    finished = reader.entries()
+    reader.read_round()
+    add_case(2)
+    add_case(3)
+    world.post("admit/")
+    world.post("rounds/", washout_days=7)
+    reader.answer(reader.urls()[0])
+    reader.post(reader.urls(2)[0] + "meeting/", attendees=PANEL)
+    lists = reader.get("/api/worklists/")
+    assert len(lists) == 4
+    world.tokens = [e["token"] for e in finished + [e for w in lists for e in w["entries"]]]
+    world.invitation = world.post("invitations/")
+    return world
+
+
+def relabel_the_arms():
+    """Each slot keeps its mask and token, but every mask now belongs to the other arm."""
+    first, second = Arm.objects.all()
+    spare = Arm.objects.create(study=first.study, name="spare", by_machine=False)
+    for model in (Mask, Step):
+        for old, new in ((first, spare), (second, first), (spare, second)):
+            model.objects.filter(arm=old).update(arm=new)
+    spare.delete()
+
+
+def test_swapping_the_arms_changes_no_byte_and_no_marker_reaches_a_reader(world):
+    (reader,) = world.readers
+    urls = list(every_url(world, world.tokens))
+    before = everything_received(reader, urls)
+    relabel_the_arms()
+    after = everything_received(reader, urls)
+    for request in before:
+        assert before[request] == after[request], request
+
+    served = {name for (name, url), m in product(urls, METHODS) if before[m, url][0] < 300}
+    assert {name for name, parameters in routes() if "token" in parameters} - served <= {
+        "api-finish"
+    }
+    for request, (status, headers, body) in before.items():
+        assert status < 500, request
+        assert b"marker" not in (str(headers).encode() + body).lower(), request
+        assert not re.search(rb"\bC00\d\b", body), request
+        assert "no-store" in headers["Cache-Control"]
+        assert not {"ETag", "Last-Modified"} & set(headers)
+
+
+def test_the_swap_test_notices_a_leak(world, monkeypatch):
+    monkeypatch.setattr("reviewapp.allocation.models.Slot._meta.ordering", ["mask__arm"])
+    urls = [("", world.readers[0].urls()[0] + "contours/")]
+    before = everything_received(world.readers[0], urls)
+    relabel_the_arms()
+    assert everything_received(world.readers[0], urls) != before
+
+
+def test_nobody_gets_anything_of_a_study_that_is_not_theirs(world):
+    other = World(Person("other", coordinator=True), cases=1).open()
+    urls = [(name, url) for name, url in every_url(world, world.tokens[1:2]) if name != "join"]
+    of_study = [(name, url) for name, url in urls if f"/studies/{world.id}/" in url]
+    of_reading = [(name, url) for name, url in urls if world.tokens[1] in url]
+    assert len(of_study) > 30
+    for person, tried in [
+        (other.coordinator, of_study + of_reading),
+        (other.readers[0], of_study + of_reading),
+        (world.readers[0], of_study),
+        (world.coordinator, of_reading),
+    ]:
+        received = everything_received(person, tried)
+        assert {status for status, _, _ in received.values()} == {404}
+    theirs, unknown = (f"/api/readings/{token}/" for token in (world.tokens[1], "0" * 32))
+    assert other.readers[0].get(theirs, 404) == other.readers[0].get(unknown, 404)
+    for name, url in urls:
+        if name not in PUBLIC:
+            response = APIClient().get(url)
+            assert response.status_code in (401, 403) or response.url.startswith("/sign-in/"), url
+
+
+def test_a_coordinator_sees_progress_only_until_a_release_or_unblinding():
+    world = World(cases=1).open()
+    world.post("rounds/")
+    (reader,) = world.readers
+    reader.read_round()
+    reader.answer(reader.urls(2)[0], rating(reader.urls(2)[0], "small"))
+    for path in ("results/", "ratings.csv", "panel.csv"):
+        assert "still blind" in world.get(path, 409)["detail"]
+    assert b"still blind" in world.coordinator.get(f"/studies/{world.id}/results/")
+    assert "still open" in world.refused("rounds/1/release/")
+    world.post("rounds/1/close/")
+    world.get("ratings.csv", 409)
+    world.post("rounds/1/release/")
+    assert {row["round"] for row in world.table()} == {"1"}
+    assert b"released" in world.coordinator.get(f"/studies/{world.id}/results/")
