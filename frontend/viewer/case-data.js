@@ -1,4 +1,5 @@
-/** @import { BodyReader, Box, Header, Mesh } from "./wire.js" */
+/** @import { BodyReader } from "./body-reader.js" */
+/** @import { Box, Header, Mesh } from "./wire.js" */
 import { Downloads } from "./download.js";
 import { Grid } from "./grid.js";
 import { Mask } from "./mask.js";

@@ -42,6 +42,19 @@ export function contextOf(canvas, alpha = false) {
   return context;
 }
 
+let scratch = new Uint8ClampedArray();
+
+/**
+ * Pixels to fill and put on a canvas at once: every caller gets the same memory, not cleared.
+ * @param {{ width: number, height: number }} size
+ */
+export function scratchImage({ width, height }) {
+  const length = 4 * width * height;
+  if (scratch.length < length) scratch = new Uint8ClampedArray(length);
+  const image = new ImageData(scratch.subarray(0, length), width);
+  return { image, pixels: new Uint32Array(scratch.buffer, 0, width * height) };
+}
+
 /** Tells whether what a picture was made from has changed since it was last asked. */
 export class Inputs {
   /** @type {unknown[]} */

@@ -1,4 +1,4 @@
-import { BodyReader } from "./wire.js";
+import { BodyReader } from "./body-reader.js";
 
 const STALL_MS = 20_000;
 const FIRST_WAIT_MS = 250;

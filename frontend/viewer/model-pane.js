@@ -18,7 +18,6 @@ export class ModelPane extends Pane {
   #smooth = false;
   #sizedFor = new Inputs();
   #renderedFrom = new Inputs();
-  #markedFrom = new Inputs();
   #slot;
 
   /**
@@ -46,9 +45,8 @@ export class ModelPane extends Pane {
     const mesh = data.meshes?.[this.#slot];
     setText(this.notice, mesh ? (mesh.faces.length ? "" : "This contour is empty") : "Loading…");
     if (!mesh) return false;
-    const stale = this.#renderedFrom.changed(mesh, camera, this.size) || (still && !this.#smooth);
-    if (stale) this.#render(mesh, still);
-    if (this.#markedFrom.changed(marks) || stale) this.#paint();
+    const changed = this.#renderedFrom.changed(mesh, camera, this.size, marks);
+    if (changed || (still && !this.#smooth)) this.#render(mesh, still);
     const { at, under } = this.#locate(position);
     this.crosshair.moveTo(Math.abs(under) <= 1 ? at : null);
     return true;
@@ -67,20 +65,19 @@ export class ModelPane extends Pane {
 
   /** @type {(mesh: Mesh, smooth: boolean) => void} */
   #render(mesh, smooth) {
-    if (this.#sizedFor.changed(this.size)) {
+    if (this.#sizedFor.changed(this.size) || !this.#raster) {
       this.#raster?.dispose();
       this.#raster = new Raster(this.canvas.width, this.canvas.height);
     }
     const projection = this.#projection();
-    this.#raster?.draw(mesh, projection, smooth);
+    this.context.putImageData(this.#raster.draw(mesh, projection, smooth), 0, 0);
+    this.#paintPins();
     this.#smooth = smooth;
     this.orient(projection.right, projection.up);
   }
 
-  #paint() {
+  #paintPins() {
     const { context, scene, density } = this;
-    if (!this.#raster) return;
-    context.putImageData(this.#raster.image, 0, 0);
     context.setTransform(density, 0, 0, density, 0, 0);
     for (const { point, label } of scene.marks.pins) {
       const { at, under } = this.#locate(point);

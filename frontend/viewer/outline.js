@@ -4,7 +4,7 @@
 import { release } from "./wire.js";
 
 /**
- * @typedef {number[]} Loop x, y, x, y and so on round a closed line, in voxels across and down
+ * @typedef {Float32Array} Loop x, y, x, y and so on round a closed line, in voxels across and down
  * @typedef {{ x: number, y: number, across: number, down: number }} Placement
  *   a voxel's centre lies at x + across × its index, and likewise down
  * @typedef {{ loops: Loop[], colour: string }} Contour
@@ -15,6 +15,12 @@ const FILL_ALPHA = 0.36;
 const TURN_PIXELS = 9;
 const STEP_X = [1, 0, -1, 0];
 const STEP_Y = [0, 1, 0, -1];
+
+/**
+ * Reused by every walk, since garbage made in each frame makes the browser enlarge its heap.
+ * @type {number[]}
+ */
+const walked = [];
 
 /**
  * The mask's borders, through the middle of each voxel side that has the mask on one hand.
@@ -51,20 +57,23 @@ export function trace(mask, { across, down, through }, index) {
  */
 function follow(cells, width, first, left, top) {
   const jump = [1, width, -1, -width];
-  const loop = [];
-  let [at, heading] = [first, 0];
+  let length = 0;
+  let at = first;
+  let heading = 0;
   do {
     const outwards = (heading + 3) & 3;
     if (heading === 0) cells[at] = 2;
-    loop.push(
-      left + (at % width) + STEP_X[outwards] / 2,
-      top + Math.floor(at / width) + STEP_Y[outwards] / 2,
-    );
+    walked[length++] = left + (at % width) + STEP_X[outwards] / 2;
+    walked[length++] = top + Math.floor(at / width) + STEP_Y[outwards] / 2;
     const ahead = at + jump[heading];
     if (!cells[ahead]) heading = (heading + 1) & 3;
-    else if (cells[ahead + jump[outwards]]) [at, heading] = [ahead + jump[outwards], outwards];
-    else at = ahead;
+    else if (cells[ahead + jump[outwards]]) {
+      at = ahead + jump[outwards];
+      heading = outwards;
+    } else at = ahead;
   } while (at !== first || heading !== 0);
+  const loop = new Float32Array(length);
+  for (let n = 0; n < length; n++) loop[n] = walked[n];
   return loop;
 }
 

@@ -1,6 +1,7 @@
 /** A z-buffer rasteriser for one red surface. */
 /** @import { Projection } from "./camera.js" */
 /** @import { Mesh } from "./wire.js" */
+import { scratchImage } from "./dom.js";
 import { clamp, dot, times } from "./grid.js";
 import { release } from "./wire.js";
 
@@ -56,13 +57,13 @@ export class Raster {
    * @param {number} height
    */
   constructor(width, height) {
-    this.image = new ImageData(new Uint8ClampedArray(4 * width * height), width);
+    this.width = width;
+    this.height = height;
     this.samples = new Int32Array(width * height);
   }
 
   dispose() {
     release(this.samples);
-    release(this.image.data);
   }
 
   /**
@@ -71,16 +72,17 @@ export class Raster {
    * @param {boolean} smooth take four times as long, for smooth edges
    */
   draw(mesh, projection, smooth) {
-    const { samples, image } = this;
-    const pixels = new Uint32Array(image.data.buffer);
+    const { samples, width } = this;
+    const { image, pixels } = scratchImage(this);
     projectVertices(mesh, projection);
     if (smooth) pixels.fill(0);
     for (const [x, y] of smooth ? JITTER : [[0, 0]]) {
       samples.fill(0);
-      fillTriangles(mesh.faces, samples, image.width, (x - 0.5) * SUBPIXELS, (y - 0.5) * SUBPIXELS);
+      fillTriangles(mesh.faces, samples, width, (x - 0.5) * SUBPIXELS, (y - 0.5) * SUBPIXELS);
       if (smooth) addShades(samples, pixels);
     }
     colour(smooth ? pixels : samples, smooth ? Math.log2(JITTER.length) : 0, pixels);
+    return image;
   }
 
   /**
@@ -89,7 +91,7 @@ export class Raster {
    * @param {number} y
    */
   nearnessAt(x, y) {
-    const { width, height } = this.image;
+    const { width, height } = this;
     if (x < 0 || y < 0 || x >= width || y >= height) return null;
     const sample = this.samples[Math.floor(y) * width + Math.floor(x)];
     return sample ? ((sample >> SHADE_BITS) - DEPTH_ZERO) / DEPTH_STEPS_PER_MM : null;

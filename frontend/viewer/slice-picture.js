@@ -1,7 +1,7 @@
 /** @import { Plane } from "./grid.js" */
 /** @import { Scan } from "./scan.js" */
 /** @import { GreyWindow } from "./wire.js" */
-import { contextOf, Inputs, make } from "./dom.js";
+import { contextOf, Inputs, make, scratchImage } from "./dom.js";
 import { release } from "./wire.js";
 
 /** One plane of the scan in grey, a pixel for each voxel, in the grid's own order. */
@@ -18,7 +18,6 @@ export class SlicePicture {
   #scan;
   #plane;
   #codes;
-  #image;
 
   /**
    * @param {Scan} scan
@@ -31,7 +30,6 @@ export class SlicePicture {
     this.canvas.width = shape[plane.across];
     this.canvas.height = shape[plane.down];
     this.#codes = new Uint16Array(this.canvas.width * this.canvas.height);
-    this.#image = new ImageData(new Uint8ClampedArray(4 * this.#codes.length), this.canvas.width);
   }
 
   /**
@@ -41,58 +39,66 @@ export class SlicePicture {
   update(index, window) {
     const moved = this.#cutFrom.changed(index);
     const arrived = this.state !== "exact" && this.#scanVersion !== this.#scan.version;
-    if (moved || arrived) this.#cut(index);
+    this.#scanVersion = this.#scan.version;
+    if (moved || arrived) {
+      if (this.#plane.through === 2) this.#copy(index);
+      else this.#cut(index);
+    }
     if (this.#paintedFrom.changed(window) || moved || arrived) this.#paint(window);
   }
 
   dispose() {
     this.canvas.width = this.canvas.height = 0;
     release(this.#codes);
-    release(this.#image.data);
   }
 
-  /** @param {number} index */
+  /**
+   * An axial slice is what the reader is held to have seen, so it is exact or not there.
+   * @param {number} k
+   */
+  #copy(k) {
+    const codes = this.#scan.slice(k);
+    if (codes) this.#codes.set(codes);
+    else this.#codes.fill(0);
+    this.state = codes ? "exact" : "missing";
+  }
+
+  /**
+   * An upright plane takes one row from each axial slice.
+   * @param {number} index
+   */
   #cut(index) {
-    const { width, height } = this.#image;
-    const axial = this.#plane.through === 2;
-    const voxel = [index, index, index];
-    this.#scanVersion = this.#scan.version;
+    const { width, height } = this.canvas;
     this.state = "exact";
-    for (let row = 0; row < height; row++) {
-      voxel[this.#plane.down] = row;
-      const out = this.#codes.subarray(row * width, (row + 1) * width);
-      if (this.#cutRow(voxel, 0, out)) continue;
-      // An axial slice is what the reader is held to have seen, so it is exact or not there.
-      if (!axial && this.#cutRow(voxel, 1, out)) {
-        if (this.state === "exact") this.state = "rough";
-      } else {
-        out.fill(0);
+    for (let k = 0; k < height; k++) {
+      if (this.#cutRow(index, k, 0)) continue;
+      if (!this.#cutRow(index, k, 1)) {
+        this.#codes.fill(0, k * width, (k + 1) * width);
         this.state = "missing";
-      }
+      } else if (this.state === "exact") this.state = "rough";
     }
   }
 
   /**
-   * @param {number[]} voxel any voxel of the row
+   * @param {number} index
+   * @param {number} k
    * @param {number} level
-   * @param {Uint16Array} out
    * @returns {boolean} whether that level has the row
    */
-  #cutRow(voxel, level, out) {
-    const codes = this.#scan.slice(voxel[2], level);
+  #cutRow(index, k, level) {
+    const codes = this.#scan.slice(k, level);
     if (!codes) return false;
     const { shape, stride } = this.#scan.header.levels[level];
-    const { across } = this.#plane;
-    const fixed = 1 - across;
-    const jump = [1, shape[0]];
-    const first =
-      Math.min(Math.round(voxel[fixed] / stride[fixed]), shape[fixed] - 1) * jump[fixed];
-    const [step, thinned, last] = [jump[across], stride[across], shape[across] - 1];
-    if (step === 1 && thinned === 1) out.set(codes.subarray(first, first + out.length));
-    else {
-      for (let n = 0; n < out.length; n++) {
-        out[n] = codes[first + step * Math.min(last, (n / thinned + 0.5) | 0)];
-      }
+    const { across, through } = this.#plane;
+    const { width } = this.canvas;
+    const line = Math.min(Math.round(index / stride[through]), shape[through] - 1);
+    const first = across ? line : line * shape[0];
+    const step = across ? shape[0] : 1;
+    const share = 1 / stride[across];
+    const last = shape[across] - 1;
+    const out = this.#codes;
+    for (let n = 0; n < width; n++) {
+      out[k * width + n] = codes[first + step * Math.min(last, (n * share + 0.5) | 0)];
     }
     return true;
   }
@@ -103,12 +109,12 @@ export class SlicePicture {
     const gain = (255 * step) / width;
     const bias = (255 * (offset - level)) / width + 128;
     const codes = this.#codes;
-    const pixels = new Int32Array(this.#image.data.buffer);
+    const { image, pixels } = scratchImage(this.canvas);
     for (let n = 0; n < codes.length; n++) {
       const grey = Math.min(255, Math.max(0, (codes[n] * gain + bias) | 0));
       pixels[n] = (255 << 24) | (grey * 0x010101);
     }
-    this.#context.putImageData(this.#image, 0, 0);
+    this.#context.putImageData(image, 0, 0);
     this.version++;
   }
 }

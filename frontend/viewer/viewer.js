@@ -114,7 +114,9 @@ export class Viewer extends EventTarget {
 
   /** @param {Partial<Marks>} marks replace those of the case in view */
   setMarks({ flags = {}, pins = [] }) {
-    this.#scene?.update({ marks: { flags, pins } });
+    const marks = JSON.stringify({ flags, pins });
+    if (marks !== JSON.stringify(this.#scene?.marks))
+      this.#scene?.update({ marks: JSON.parse(marks) });
   }
 
   /** @returns {Promise<number[] | null>} the voxel that the reader points at, or null */

@@ -43,65 +43,13 @@ export function unpack(bytes, values) {
 }
 
 /**
- * Give memory back now, where the browser can, and not at some later collection.
+ * Give memory back now, where the browser can, and not at some later collection. Only for
+ * arrays that no browser interface has touched: it keeps those, and would then stop counting them.
  * @param {ArrayBufferView | null | undefined} array
  */
 export function release(array) {
   const buffer = /** @type {{ transfer?: (size: number) => void } | undefined} */ (array?.buffer);
   if (array?.byteLength) buffer?.transfer?.(0);
-}
-
-/** Reads a body piece by piece while the rest is still on its way. */
-export class BodyReader {
-  #reader;
-  #onProgress;
-  /** @type {Uint8Array} */
-  #rest = new Uint8Array();
-
-  /**
-   * @param {ReadableStream<Uint8Array>} body
-   * @param {() => void} onProgress
-   */
-  constructor(body, onProgress) {
-    this.#reader = body.getReader();
-    this.#onProgress = onProgress;
-  }
-
-  /** @param {number} length */
-  async bytes(length) {
-    const bytes = new Uint8Array(length);
-    for (let filled = 0; filled < length;) {
-      if (!this.#rest.length) {
-        release(new Uint8Array(this.#rest.buffer));
-        const { value } = await this.#reader.read();
-        if (!value) throw new Error("The body ended early");
-        this.#rest = value;
-        this.#onProgress();
-      }
-      const piece = this.#rest.subarray(0, length - filled);
-      bytes.set(piece, filled);
-      filled += piece.length;
-      this.#rest = this.#rest.subarray(piece.length);
-    }
-    return bytes;
-  }
-
-  async number() {
-    return new DataView((await this.bytes(4)).buffer).getUint32(0, true);
-  }
-
-  /** A gzip file behind its length, unzipped. */
-  async section() {
-    const zipped = new Response(await this.bytes(await this.number()));
-    return new Response(zipped.body?.pipeThrough(new DecompressionStream("gzip"))).arrayBuffer();
-  }
-
-  /** Read to the end, so that the connection can be used again. */
-  async finish() {
-    if (this.#rest.length || !(await this.#reader.read()).done) {
-      throw new Error("The body is too long");
-    }
-  }
 }
 
 /**

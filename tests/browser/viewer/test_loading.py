@@ -31,14 +31,18 @@ def test_every_value_arrives_exactly(screen, server):
 
 
 def test_a_case_fetched_ahead_takes_one_slab_and_is_not_seen(screen, server, case):
-    screen.run("(c) => void (window.data = load(c, { ahead: true, slice: 35 }))", case)
+    script = """(source) => {
+      window.asked = [];
+      const slabUrl = (n) => asked.push(n) && `/cases/phantom/${n}`;
+      window.data = load(source, { ahead: true, slice: 35, slabUrl });
+    }"""
+    screen.run(script, case)
     screen.run("settle()")
     assert sorted(fetched(server)) == ["4", "contours"]
     assert screen.run("events.seen") == []
     screen.run("(c) => viewer.show(data, { slots: c.slots }).then(settle)", case)
     assert screen.run("events.seen") == [35]
-    assert sorted(fetched(server)) == [*"012345", "contours"]
-    assert set(fetched(server)[2:5]) == {"5", "3", "2"}
+    assert screen.run("asked") == [4, 3, 5, 2, 1, 0]
 
 
 def test_the_first_slice_does_not_wait_for_the_models(screen, server, case, monkeypatch):
