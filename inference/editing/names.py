@@ -1,0 +1,15 @@
+"""The operations that the editor may ask for. Imports nothing: the web process uses it."""
+
+OPERATIONS: tuple[str, ...] = (
+    "keep-largest",
+    "remove-small",
+    "keep-island",
+    "remove-island",
+    "fill-holes",
+    "median",
+    "margin",
+    "fill-between",
+    "grow-seeds",
+    "snap",
+    "mesh",
+)
