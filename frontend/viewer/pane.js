@@ -53,9 +53,16 @@ export class Pane {
     this.size = size;
     this.density = density;
     for (const canvas of this.layers) {
-      [canvas.width, canvas.height] = size.map((length) => Math.round(length * density));
+      this.resize(canvas, density);
       [canvas.style.width, canvas.style.height] = size.map((length) => `${length}px`);
     }
+  }
+
+  /** @type {(canvas: HTMLCanvasElement, density: number) => void} */
+  resize(canvas, density) {
+    const [width, height] = this.size.map((length) => Math.round(length * density));
+    if (canvas.width !== width || canvas.height !== height)
+      Object.assign(canvas, { width, height });
   }
 
   /**

@@ -136,8 +136,11 @@ export class SlicePane extends Pane {
   }
 
   #paintScan() {
-    const { context, density } = this;
+    const { context } = this;
     const { x, y, across, down } = this.#placement();
+    // A dense screen's extra pixels add nothing to voxels that are already magnified.
+    const density = Math.min(-across, -down) < 1 ? this.density : 1;
+    this.resize(this.canvas, density);
     context.setTransform(density, 0, 0, density, 0, 0);
     context.fillStyle = "#000";
     context.fillRect(0, 0, this.size[0], this.size[1]);

@@ -1,8 +1,12 @@
+import io
+
 import numpy as np
 import pytest
+from PIL import Image
+from scipy import ndimage
 
 from tests.browser.viewer.phantom import BODY_HU, MIDDLE, SPOT, SPOT_HU, SPOT_MM
-from tests.browser.viewer.screen import centre, red_shapes
+from tests.browser.viewer.screen import Screen, centre, red_shapes
 
 
 def body_grey(screen):
@@ -50,6 +54,16 @@ def test_the_value_under_the_pointer_and_a_click_in_each_plane(shown):
         assert shown.text(view, "readout") == f"{BODY_HU} HU"
         through = ("sagittal", "coronal", "axial").index(view)
         assert shown.position == [SPOT[n] if n == through else MIDDLE[n] for n in range(3)]
+
+
+def test_clicks_land_true_on_a_dense_screen(browser, server, case):
+    with browser.new_context(device_scale_factor=2) as context:
+        screen = Screen(context.new_page())
+        screen.page.goto(server.page_url)
+        screen.show(case, position=[*MIDDLE[:2], SPOT[2]], layout="axial")
+        seen = np.array(Image.open(io.BytesIO(screen.page.screenshot())).convert("L")).T
+        screen.page.mouse.click(*centre(ndimage.binary_erosion(seen > 250, iterations=8)) / 2)
+        assert screen.position == SPOT
 
 
 def test_presets_and_dragging_set_the_window(shown):
