@@ -23,7 +23,7 @@ _ROUNDED_DRIFT_VOXELS = 0.45
 _MAX_SHARE_OUTSIDE = 0.01
 # Points midway between two voxels would all count as inside, and swell a resampled mask.
 _TIE_BREAK_VOXELS = (0.001, 0.0014, 0.0019)
-_MISSES = "the mask misses its scan: the two lie in different places"
+MISSES = "the mask misses its scan: the two lie in different places"
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +100,7 @@ def same_lattice(mask: Volume, image: Volume) -> bool:
 def place_on(mask: Volume, image: Volume) -> Volume:
     """The mask as booleans on the scan's exact grid, resampled only if its lattice differs."""
     if overlap(mask, image) is None:
-        raise ImagingError(_MISSES)
+        raise ImagingError(MISSES)
     placed = np.zeros(image.array.shape, dtype=bool, order="F")
     held = bounding_box(mask.array)
     if held is not None:
@@ -110,11 +110,21 @@ def place_on(mask: Volume, image: Volume) -> Volume:
         mask = mask.crop(held)
         box = overlap(mask, image)
         if box is None:
-            raise ImagingError(_MISSES)
+            raise ImagingError(MISSES)
         _require_inside(mask, image)
         target = image.crop(box)
         placed[box] = _copied(mask, target) if exact else _resampled(mask, target)
     return Volume(placed, image.affine)
+
+
+def require_mostly_inside(share_outside: float) -> None:
+    """Refuse a mask of which more than a sliver lies outside its scan."""
+    if share_outside > 0.999:
+        raise ImagingError(MISSES)
+    if share_outside > _MAX_SHARE_OUTSIDE:
+        raise ImagingError(
+            f"the mask does not fit its scan: {share_outside:.0%} of it lies outside"
+        )
 
 
 def fingerprint(image: Volume) -> str:
@@ -161,11 +171,7 @@ def _require_inside(mask: Volume, image: Volume) -> None:
 
     if not outside(_corners(mask, reach=0)).any():
         return
-    share = outside(np.argwhere(mask.array)).mean()
-    if share == 1:
-        raise ImagingError(_MISSES)
-    if share > _MAX_SHARE_OUTSIDE:
-        raise ImagingError(f"the mask does not fit its scan: {share:.0%} of it lies outside")
+    require_mostly_inside(outside(np.argwhere(mask.array)).mean())
 
 
 def _copied(mask: Volume, target: Volume) -> Array:

@@ -1,28 +1,88 @@
-"""Scans and masks in files. Each format only decodes; `checks` judges what came out."""
+"""Scans and masks in files. `survey` sorts many files; the names here each take one path."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from inference.errors import ImagingError
 from inference.files import replacing, suffix_among
-from inference.formats import checks, nifti
-from inference.volume import Array, Volume
+from inference.formats import grids, nifti, survey
+from inference.formats.checks import blaming
+from inference.formats.names import ChoiceError
+from inference.formats.records import Loaded, Scan, Structure, StructureSet
+from inference.volume import Volume
 
-_READERS = {".nii.gz": nifti.read, ".nii": nifti.read}
 _WRITERS = {".nii.gz": nifti.write_gzipped, ".nii": nifti.write}
 
-SUFFIXES = tuple(_READERS)
+SUFFIXES = grids.SUFFIXES
 WRITABLE_SUFFIXES = tuple(_WRITERS)
 
 
 def read_image(path: Path | str) -> Volume:
-    """A CT or MR scan, with the file's intensity scaling applied."""
-    return _read(Path(path), checks.as_scan)
+    """A CT or MR scan with its intensity scaling applied, from a file or a DICOM folder."""
+    return load_image(path).volume
 
 
-def read_mask(path: Path | str) -> Volume:
-    """One structure, as booleans on the file's own grid."""
-    return _read(Path(path), checks.as_mask)
+def read_mask(
+    path: Path | str, image: Volume | Path | str | None = None, structure: str | int | None = None
+) -> Volume:
+    """One structure as booleans, on the grid of `image` if that is given, else on its own.
+
+    `structure` is a name or a label, and is needed where the file holds several. An RTSTRUCT
+    needs `image`. Given as the path of a DICOM series, its frame of reference is checked too.
+    """
+    if image is None or isinstance(image, Volume):
+        return load_mask(path, image, structure).volume
+    scan = find_scan(image)
+    grid = survey.load_scan(scan) if scan else load_image(image)
+    return load_mask(path, grid.volume, structure, scan).volume
+
+
+def load_image(path: Path | str) -> Loaded:
+    """As `read_image`, with the notes."""
+    if scan := find_scan(path):
+        return survey.load_scan(scan)
+    with blaming(path):
+        return grids.load_image(Path(path))
+
+
+def load_mask(
+    path: Path | str,
+    image: Volume | None = None,
+    structure: str | int | None = None,
+    scan: Scan | None = None,
+) -> Loaded:
+    """As `read_mask`, with the notes. `scan` is the DICOM series that `image` came from."""
+    name = None if structure is None else str(structure)
+    with blaming(path):
+        if not grids.knows(Path(path)):
+            return survey.load_structure(_structure_set(Path(path)), name, image, scan)
+        loaded = grids.load_mask(Path(path), name)
+        return loaded if image is None else loaded.placed_on(image)
+
+
+def structures_in(path: Path | str) -> tuple[Structure, ...]:
+    """What `structure` may name: structures, segments, or a label map's values ("1", "2")."""
+    with blaming(path):
+        if grids.knows(Path(path)):
+            return grids.structures_in(Path(path))
+        return _structure_set(Path(path)).structures
+
+
+def find_scan(path: Path | str, acquisition: int | None = None) -> Scan | None:
+    """The one DICOM scan in a folder or file, or the n-th from 1. None for other formats."""
+    path = Path(path)
+    if grids.knows(path) and not path.is_dir():
+        return None
+    found = survey.survey(survey.files_under(path) if path.is_dir() else [_dicom_file(path)])
+    scans = [scan for scan in found.scans if len(scan.frames) > 1] or found.scans
+    if not scans:
+        reasons = sorted({aside.reason for aside in found.set_aside if aside.kind != "stray"})
+        raise ImagingError("; ".join(["this holds no DICOM CT or MR scan", *reasons]), path)
+    if acquisition is not None and 1 <= acquisition <= len(scans):
+        return scans[acquisition - 1]
+    if acquisition is None and len(scans) == 1:
+        return scans[0]
+    choices = [f"{number}: {scan.summary}" for number, scan in enumerate(scans, 1)]
+    raise ChoiceError(f"this holds {len(scans)} acquisitions; one must be chosen", choices, path)
 
 
 def write_volume(volume: Volume, path: Path | str) -> None:
@@ -32,13 +92,16 @@ def write_volume(volume: Volume, path: Path | str) -> None:
         write(volume, file)
 
 
-def _read(path: Path, interpret: Callable[[Array], Array]) -> Volume:
-    read = _READERS[suffix_among(_READERS, path)]
-    try:
-        stored = read(path)
-        return Volume(interpret(stored.array), stored.affine)
-    except ImagingError as error:
-        # No chain: a decoder's own message may quote the header.
-        raise ImagingError(error.cause, path) from None
-    except MemoryError:
-        raise ImagingError("the volume does not fit in this computer's memory", path) from None
+def _dicom_file(path: Path) -> Path:
+    if not survey.is_dicom(path):
+        endings = " or ".join(SUFFIXES)
+        raise ImagingError(f"unknown kind of file: unless DICOM, it must end in {endings}", path)
+    return path
+
+
+def _structure_set(path: Path) -> StructureSet:
+    found = survey.survey([_dicom_file(path)])
+    if found.structure_sets:
+        return found.structure_sets[0]
+    unreadable = [aside.reason for aside in found.set_aside if aside.kind == "unreadable"]
+    raise ImagingError(unreadable[0] if unreadable else "this is not a mask, an RTSTRUCT or a SEG")

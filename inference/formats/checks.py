@@ -1,20 +1,31 @@
 """What a scan or a mask must be, whichever format it came in."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
 from inference.errors import ImagingError
+from inference.formats.names import ChoiceError
 from inference.volume import Array
 
 MAX_VOXELS = 1024 * 1024 * 2048
 SPACING_RANGE_MM = (0.05, 50.0)
-_MAX_LABELS = 128
+TRUNCATED = "the file is cut short: copy or export it again"
+NO_GEOMETRY = "the header has no real geometry: voxel size and orientation are unknown"
+NOT_MILLIMETRES = "the header's unit of length is not the millimetre"
+DAMAGED = "the file is damaged: copy or export it again"
+_FEW_LABELS = 32
+_MAX_LABELS = 1024
 _NOT_A_MASK = "this holds a range of values, as a scan or a probability map does, and is not a mask"
 
 
-def spatial_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
+def spatial_shape(shape: tuple[int, ...]) -> tuple[int, int, int]:
     """The three axes of a header's shape, checked before any voxel is read."""
+    if min(shape, default=0) < 1:
+        raise ImagingError(DAMAGED)
     if len(shape) < 3:
         raise ImagingError("this is a 2D picture, not a 3D volume")
     if math.prod(shape[3:]) > 1:
@@ -22,7 +33,7 @@ def spatial_shape(shape: tuple[int, ...]) -> tuple[int, ...]:
     if math.prod(shape) > MAX_VOXELS:
         size = "×".join(map(str, shape[:3]))
         raise ImagingError(f"{size} voxels is past the limit of {MAX_VOXELS:,}")
-    return shape[:3]
+    return int(shape[0]), int(shape[1]), int(shape[2])
 
 
 def is_placeholder(affine: Array) -> bool:
@@ -50,18 +61,36 @@ def as_scan(array: Array) -> Array:
     return array
 
 
-def as_mask(array: Array) -> Array:
+def as_labels(array: Array) -> tuple[Array, list[int]]:
+    """A mask or a label map as whole numbers, and the labels that it holds."""
     low, high = _value_range(array)
     if array.dtype.kind == "f":
         whole = np.rint(array)
         if np.abs(array - whole).max() > 0.05:
             raise ImagingError(_NOT_A_MASK)
         array, low, high = whole, np.rint(low), np.rint(high)
-    if low >= 0 and (high <= 1 or _has_one_label(array, high)):
-        return np.asarray(array != 0)
-    if low < 0 or (labels := np.count_nonzero(np.unique(array))) > _MAX_LABELS:
+    if low < 0:
         raise ImagingError(_NOT_A_MASK)
-    raise ImagingError(f"this is a map of {labels} labels; a mask must hold one structure alone")
+    if high <= 1 or _has_one_label(array, high):
+        return array, [int(high)] if high else []
+    labels = np.unique(array[array != 0])
+    # An MR stored in a byte has few values too, but they do not come in patches.
+    if len(labels) > _FEW_LABELS and not (len(labels) <= _MAX_LABELS and _is_patchwork(array)):
+        raise ImagingError(_NOT_A_MASK)
+    return array, [int(label) for label in labels]
+
+
+@contextmanager
+def blaming(path: Path | str) -> Iterator[None]:
+    """Name the file in an error from code that saw only its content."""
+    try:
+        yield
+    except ChoiceError as error:
+        raise ChoiceError(error.cause, error.choices, error.path or path) from None
+    except ImagingError as error:
+        raise ImagingError(error.cause, error.path or path) from None
+    except MemoryError:
+        raise ImagingError("the volume does not fit in this computer's memory", path) from None
 
 
 def _value_range(array: Array) -> tuple[float, float]:

@@ -6,41 +6,41 @@ headers, and stops short of gzip's checksum, so it can return damaged voxels.
 """
 
 import io
-import math
+import itertools
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, cast
 
 import numpy as np
-from isal import igzip, isal_zlib
+from isal import igzip
 from nibabel.nifti1 import Nifti1Header
 from nibabel.nifti2 import Nifti2Header
 from nibabel.spatialimages import HeaderDataError
 
 from inference.errors import ImagingError
 from inference.formats import checks
+from inference.formats.voxels import Header, read_run
 from inference.volume import Array, Volume
 
-_CHUNK_BYTES = 1 << 20
 _MAX_EXTRA_BYTES = 64 << 20
-_INFLATE_ERROR = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
-_DECODING_ERRORS = (igzip.BadGzipFile, _INFLATE_ERROR, HeaderDataError, KeyError, ValueError)
-_TRUNCATED = "the file is cut short: copy or export it again"
-_DAMAGED = "the file is damaged: copy or export it again"
+_FORMS_AGREE_VOXELS = 0.5
+_DISAGREE = "The header's sform and qform disagree; the sform was followed."
+_PLACEHOLDER = "The header's sform is a placeholder; the qform was followed."
 
 
-def read(path: Path) -> Volume:
-    with path.open("rb") as file:
-        gzipped = file.peek(2)[:2] == b"\x1f\x8b"
-        try:
-            # A damaged header's NaNs and overflows end in a refusal, and need no warning too.
-            with np.errstate(all="ignore"):
-                return _decode(igzip.GzipFile(fileobj=file) if gzipped else file)
-        except EOFError:
-            raise ImagingError(_TRUNCATED) from None
-        except ImagingError:
-            raise
-        except _DECODING_ERRORS:
-            raise ImagingError(_DAMAGED) from None
+def read_header(path: Path) -> Header:
+    with _opened(path) as stream:
+        return _geometry(_read_fields(stream))
+
+
+def read(path: Path) -> tuple[Header, Array]:
+    with _opened(path) as stream:
+        fields = _read_fields(stream)
+        header = _geometry(fields)
+        stream.seek(max(fields.get_data_offset(), fields.single_vox_offset))
+        voxels = read_run(stream, header.size, fields.get_data_dtype())
+    return header, _scaled(voxels.ravel("F"), fields).reshape(header.size, order="F")
 
 
 def write(volume: Volume, file: BinaryIO) -> None:
@@ -49,6 +49,8 @@ def write(volume: Volume, file: BinaryIO) -> None:
     header.set_data_shape(array.shape)
     header.set_data_dtype(array.dtype.newbyteorder("="))
     header.set_qform(volume.affine, code="scanner")
+    if _differ(volume.affine, header.get_qform(), array.shape):
+        header["qform_code"] = 0  # it cannot hold a shear, and would misplace the voxels
     header.set_sform(volume.affine, code="scanner")
     header.set_xyzt_units("mm")
     header.write_to(file)
@@ -61,27 +63,13 @@ def write_gzipped(volume: Volume, file: BinaryIO) -> None:
         write(volume, cast(BinaryIO, stream))
 
 
-def _decode(stream: io.BufferedIOBase) -> Volume:
-    header = _read_header(stream)
-    shape = checks.spatial_shape(header.get_data_shape())
-    affine = _affine(header)
-    dtype = header.get_data_dtype()
-    if dtype.kind not in "iuf":
-        raise ImagingError("the voxels are colours or complex numbers, not a CT or MR scan")
-    stream.seek(max(header.get_data_offset(), header.single_vox_offset))
-    voxels = np.empty(math.prod(shape), dtype)
-    space = memoryview(voxels.view(np.uint8).data)
-    for start in range(0, len(space), _CHUNK_BYTES):
-        chunk = space[start : start + _CHUNK_BYTES]
-        if stream.readinto(chunk) < len(chunk):
-            raise EOFError
-    # Reading on makes gzip check its sum. Voxels left over mean that the shape is wrong.
-    if len(stream.read(_CHUNK_BYTES)) >= min(_CHUNK_BYTES, shape[0] * shape[1] * dtype.itemsize):
-        raise ImagingError(_DAMAGED)
-    return Volume(_scaled(voxels, header).reshape(shape, order="F"), affine)
+@contextmanager
+def _opened(path: Path) -> Iterator[io.BufferedIOBase]:
+    with path.open("rb") as file:
+        yield igzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
 
 
-def _read_header(stream: io.BufferedIOBase) -> Nifti1Header:
+def _read_fields(stream: io.BufferedIOBase) -> Nifti1Header:
     block = stream.read(Nifti1Header.sizeof_hdr)
     header: Nifti1Header
     if block[4:8] == b"n+2\0":
@@ -96,27 +84,46 @@ def _read_header(stream: io.BufferedIOBase) -> Nifti1Header:
     axes = header["dim"][0]
     sound = 1 <= axes <= 7 and header["dim"][1 : axes + 1].min() > 0
     if not (sound and 0 <= header["vox_offset"] <= _MAX_EXTRA_BYTES):
-        raise ImagingError(_DAMAGED)
+        raise ImagingError(checks.DAMAGED)
     return header
 
 
-def _affine(header: Nifti1Header) -> Array:
+def _geometry(fields: Nifti1Header) -> Header:
     """The sform, or the qform where the sform is absent or a placeholder."""
-    unit = int(header["xyzt_units"]) & 7
-    if unit not in (0, 2):  # unstated, millimetres
-        raise ImagingError("the header's unit of length is not the millimetre")
-    header["pixdim"][0] = -1 if header["pixdim"][0] < 0 else 1  # the standard reads 0 as 1
-    for code, form in (("sform_code", header.get_sform), ("qform_code", header.get_qform)):
-        if header[code] > 0 and not checks.is_placeholder(affine := np.asarray(form())):
-            checks.require_plausible(affine)
-            return affine
-    raise ImagingError("the header has no real geometry: voxel size and orientation are unknown")
+    size = checks.spatial_shape(fields.get_data_shape())
+    if int(fields["xyzt_units"]) & 7 not in (0, 2):  # unstated, millimetres
+        raise ImagingError(checks.NOT_MILLIMETRES)
+    sform, qform = fields.get_sform(coded=True)[0], _qform(fields)
+    if sform is not None and not checks.is_placeholder(sform):
+        checks.require_plausible(sform)
+        return Header(
+            size, sform, (_DISAGREE,) * (qform is not None and _differ(sform, qform, size))
+        )
+    if qform is None:
+        raise ImagingError(checks.NO_GEOMETRY)
+    checks.require_plausible(qform)
+    return Header(size, qform, (_PLACEHOLDER,) * (sform is not None))
+
+
+def _qform(fields: Nifti1Header) -> Array | None:
+    fields["pixdim"][0] = -1 if fields["pixdim"][0] < 0 else 1  # the standard reads 0 as 1
+    try:
+        qform: Array | None = fields.get_qform(coded=True)[0]
+    except (ValueError, HeaderDataError):
+        return None
+    return None if qform is None or checks.is_placeholder(qform) else qform
+
+
+def _differ(sform: Array, qform: Array, size: tuple[int, ...]) -> bool:
+    corners = np.array([(*c, 1) for c in itertools.product(*((0, side - 1) for side in size))])
+    apart = np.linalg.solve(sform, (qform - sform) @ corners.T)
+    return not np.abs(apart).max() < _FORMS_AGREE_VOXELS
 
 
 def _scaled(voxels: Array, header: Nifti1Header) -> Array:
     slope, intercept = header.get_slope_inter()
     if slope is None or (slope, intercept) == (1, 0):
-        return voxels.astype(voxels.dtype.newbyteorder("="), copy=False)
+        return voxels
     scaled = np.empty(voxels.size, np.float32)
     step = 1 << 15  # double precision, in pieces that stay in the cache
     for start in range(0, voxels.size, step):

@@ -1,0 +1,1 @@
+"""DICOM: series, RTSTRUCT and SEG. Nothing imports this until a DICOM file is met."""

@@ -1,0 +1,116 @@
+"""Opening DICOM files and taking values out, quickly and without a word of them being logged."""
+
+import logging
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from pydicom import Dataset, dcmread
+from pydicom.datadict import dictionary_VR
+from pydicom.tag import BaseTag, Tag
+from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
+
+from inference.errors import ImagingError
+from inference.formats.checks import DAMAGED
+
+# Its own inverse: DICOM's patient axes run left and posterior, ours right and anterior.
+LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
+
+@contextmanager
+def quietly(cause: str = DAMAGED) -> Iterator[None]:
+    """Silence the libraries, whose messages quote headers, and refuse what they choke on."""
+    # Never undone, since restoring the filters would race with other threads.
+    warnings.filterwarnings("ignore", module=r"pydicom|highdicom|inference\.formats")
+    for name in ("pydicom", "highdicom"):
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)
+    try:
+        with np.errstate(all="ignore"):
+            yield
+    except (ImagingError, MemoryError):
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) and error.filename:
+            raise
+        raise ImagingError(cause) from None
+
+
+def read(path: Path | str, tags: list[BaseTag] | None = None, pixels: bool = False) -> Dataset:
+    """The file's elements, or only those in `tags`. Old archives write no preamble."""
+    dataset = dcmread(path, force=True, stop_before_pixels=not pixels, specific_tags=tags)  # type: ignore[arg-type]
+    if "TransferSyntaxUID" not in dataset.file_meta:
+        implicit = dataset.original_encoding[0]
+        syntax = ImplicitVRLittleEndian if implicit else ExplicitVRLittleEndian
+        dataset.file_meta.TransferSyntaxUID = syntax
+    return dataset
+
+
+@cache
+def tag(keyword: str) -> BaseTag:
+    return Tag(keyword)
+
+
+def code(dataset: Dataset, keyword: str) -> str:
+    """A UID, code or number as written. pydicom's own conversion takes twenty times as long."""
+    element = dataset.get_item(tag(keyword))
+    value = None if element is None else element.value
+    if isinstance(value, bytes):
+        return value.decode("latin-1").strip(" \0")
+    if isinstance(value, Sequence) and not isinstance(value, str):
+        return "\\".join(map(str, value))
+    return "" if value is None else str(value)
+
+
+def text(dataset: Dataset, keyword: str) -> str:
+    """Free text, in the file's character set."""
+    written = code(dataset, keyword)
+    if written.isascii() and "\x1b" not in written:
+        return written
+    dataset[tag(keyword)]  # decodes it in place
+    return code(dataset, keyword).strip()
+
+
+def numbers(dataset: Dataset, keyword: str) -> tuple[float, ...]:
+    if dictionary_VR(tag(keyword)) not in ("DS", "IS"):
+        dataset.get(tag(keyword))  # decodes it in place
+    written = code(dataset, keyword)
+    return tuple(map(float, written.split("\\"))) if written else ()
+
+
+def number(dataset: Dataset, keyword: str) -> float | None:
+    """One number that nothing depends on, so a malformed one counts as absent."""
+    try:
+        return next(filter(np.isfinite, numbers(dataset, keyword)), None)
+    except ValueError:
+        return None
+
+
+def items(dataset: Dataset, *keywords: str) -> list[Dataset]:
+    """Every item at the end of a path of nested sequences."""
+    found = [dataset]
+    for key in map(tag, keywords):
+        found = [item for parent in found if key in parent for item in parent[key].value or ()]
+    return found
+
+
+def frame_groups(dataset: Dataset) -> list[list[Dataset]]:
+    """For each frame, where its attributes may be: its own groups, the shared ones, the top."""
+
+    def macros(groups: Dataset) -> list[Dataset]:
+        public = [groups[key] for key in groups.keys() if not key.is_private]  # noqa: SIM118
+        return [macro.value[0] for macro in public if macro.VR == "SQ" and macro.value]
+
+    shared = [
+        m for group in items(dataset, "SharedFunctionalGroupsSequence") for m in macros(group)
+    ]
+    frames = items(dataset, "PerFrameFunctionalGroupsSequence")
+    return [[*macros(frame), *shared, dataset] for frame in frames] or [[*shared, dataset]]
+
+
+def holder(places: list[Dataset], keyword: str) -> Dataset:
+    """The first of a frame's places that has the attribute, or else the last."""
+    key = tag(keyword)
+    return next((place for place in places[:-1] if place.get_item(key) is not None), places[-1])
