@@ -3,7 +3,6 @@
 from collections import Counter
 from dataclasses import dataclass
 
-from reviewapp.allocation.models import Assignment
 from reviewapp.reading.models import Meeting, Submission
 from reviewapp.reports.reads import Read, revealed_reads
 from reviewapp.reports.tables import main_round, of_kind, panel_table, ratings_table
@@ -11,7 +10,7 @@ from reviewapp.stats import layout
 from reviewapp.stats.analysis import Analysis, analyze
 from reviewapp.stats.layout import Table
 from reviewapp.stats.ratings import ratings_from_rows
-from reviewapp.studies.models import Role, Round, Study
+from reviewapp.studies.models import Role, Round, Study, Task
 
 VERDICTS = {"yes": "Ready", "no": "Not ready", "cannot_agree": "Cannot agree", None: "No verdict"}
 
@@ -65,7 +64,7 @@ def _statements(study: Study, reads: list[Read]) -> list[str]:
     guesses = [
         read.answer("machine") == next(s.letter for s in read.sources if s.arm.by_machine)
         for read in reads
-        if read.task == Assignment.Task.GUESS and read.values
+        if read.task == Task.GUESS and read.values
     ]
     if guesses:
         said.append(

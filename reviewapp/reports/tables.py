@@ -5,9 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from reviewapp.allocation.key import Source
-from reviewapp.allocation.models import Assignment
 from reviewapp.reports.reads import Read
-from reviewapp.studies.models import Question, Round, Study
+from reviewapp.studies.models import Question, Round, Study, Task
 
 Row = dict[str, Any]
 YES_OR_NO = {"yes": 1, "no": 0}
@@ -28,7 +27,7 @@ class DataTable:
 
 
 def of_kind(reads: Iterable[Read], kind: str) -> list[Read]:
-    return [read for read in reads if read.round.kind == kind and read.task == Assignment.Task.RATE]
+    return [read for read in reads if read.round.kind == kind and read.task == Task.RATE]
 
 
 def main_round(reads: Iterable[Read]) -> Round | None:
