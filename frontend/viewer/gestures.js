@@ -24,16 +24,16 @@ const WHEEL_PAUSE_MS = 200;
  * @param {HTMLElement} element
  * @param {MouseEvent} event
  */
-function pointIn(element, event) {
+export function pointIn(element, event) {
   const { left, top } = element.getBoundingClientRect();
   return [event.clientX - left, event.clientY - top];
 }
 
 /**
  * A wheel's notch is one step whatever the system makes of it; a trackpad gives fractions.
- * @param {WheelEvent} event
+ * @param {Pick<WheelEvent, "deltaMode" | "deltaY">} event
  */
-function wheelSteps({ deltaMode, deltaY }) {
+export function wheelSteps({ deltaMode, deltaY }) {
   return deltaMode || Math.abs(deltaY) >= PIXELS_PER_STEP
     ? Math.sign(deltaY)
     : deltaY / PIXELS_PER_STEP;

@@ -52,6 +52,11 @@ export class ModelPane extends Pane {
     return true;
   }
 
+  /** @param {number[]} voxel */
+  toPane(voxel) {
+    return this.#locate(voxel).at;
+  }
+
   dispose() {
     this.#raster?.dispose();
     super.dispose();

@@ -1,6 +1,8 @@
 /** @import { Camera } from "./camera.js" */
 /** @import { CaseData } from "./case-data.js" */
 /** @import { Plane } from "./grid.js" */
+/** @import { ModelPane } from "./model-pane.js" */
+/** @import { SlicePane } from "./slice-pane.js" */
 /** @import { GreyWindow, Header } from "./wire.js" */
 import { FIRST_CAMERA, STANDARD_VIEWS } from "./camera.js";
 import { clamp, PLANES } from "./grid.js";
@@ -12,11 +14,15 @@ import { clamp, PLANES } from "./grid.js";
  * @typedef {{ plane: Plane, from: number[], to: number[] }} Ruler
  * @typedef {{ zoom: number, pan: number[] }} Frame pan is in mm, to the right and down
  *
+ * @typedef {object} Guest Something that works in the panes, as the editor does.
+ * @property {(pane: SlicePane | ModelPane) => void} draw called after each pane is drawn
+ * @property {boolean} drawing while it is, the viewer puts off slow work
+ *
  * @typedef {object} Choices What the reader chose, kept from case to case.
  * @property {"review" | "axial" | "coronal" | "sagittal" | "models"} layout
  * @property {"overlay" | "side"} arrangement
  * @property {"outline" | "fill"} style
- * @property {"crosshair" | "window" | "pan" | "ruler"} tool
+ * @property {"crosshair" | "window" | "pan" | "ruler" | "edit"} tool
  * @property {string} preset
  * @property {boolean} showDifferences
  */
@@ -51,6 +57,8 @@ export class Scene {
   camera = FIRST_CAMERA;
   /** @type {((voxel: number[]) => void) | null} */
   onPick = null;
+  /** @type {Guest | null} */
+  guest = null;
   #onChange;
 
   /**

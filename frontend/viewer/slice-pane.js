@@ -69,14 +69,14 @@ export class SlicePane extends Pane {
         this.#shows(n) ? trace(mask, plane, index) : [],
       );
     }
-    const frame = [this.size, scene.frameOf(plane), masks];
-    if (this.#scanFrom.changed(...frame, picture.version)) this.#paintScan();
+    const frame = [this.size, scene.frameOf(plane)];
+    if (this.#scanFrom.changed(...frame, !masks, picture.version)) this.#paintScan();
     const { visible, ruler, marks, choices } = scene;
-    if (this.#overlayFrom.changed(...frame, index, visible, ruler, marks, choices.style)) {
+    if (this.#overlayFrom.changed(...frame, masks, index, visible, ruler, marks, choices.style)) {
       this.#paintContours();
       this.#paintMarks();
     }
-    this.crosshair.moveTo(masks && this.#toPane(scene.position));
+    this.crosshair.moveTo(masks && this.toPane(scene.position));
     const complete = masks !== null && picture.state !== "missing";
     const rough = picture.state === "rough" ? "Coarse away from the axial slice" : "";
     setText(this.notice, complete ? rough : "Loading…");
@@ -97,7 +97,7 @@ export class SlicePane extends Pane {
       scene.position[plane.down],
     );
     if (!moved || scene.frameOf(plane).zoom <= 1) return;
-    const at = this.#toPane(scene.position);
+    const at = this.toPane(scene.position);
     const shift = at.map((v, n) => clamp(v, FOLLOW_PIXELS, this.size[n] - FOLLOW_PIXELS) - v);
     if (shift.some(Boolean)) this.reframe(this.#scale(), 1, at, shift);
   }
@@ -122,13 +122,13 @@ export class SlicePane extends Pane {
   }
 
   /** @param {number[]} point on the grid */
-  #toPane(point) {
+  toPane(point) {
     const { x, y, across, down } = this.#placement();
     return [x + point[this.plane.across] * across, y + point[this.plane.down] * down];
   }
 
   /** @param {number[]} at in the pane */
-  #toGrid(at) {
+  toGrid(at) {
     const { x, y, across, down } = this.#placement();
     return this.scene.position
       .with(this.plane.across, (at[0] - x) / across)
@@ -169,10 +169,10 @@ export class SlicePane extends Pane {
     const index = scene.position[plane.through];
     for (const { point, label } of scene.marks.pins) {
       const away = Math.abs(point[plane.through] - index) * scene.grid.spacing[plane.through];
-      if (away <= PIN_REACH_MM) drawPin(context, this.#toPane(point), String(label), away > 0);
+      if (away <= PIN_REACH_MM) drawPin(context, this.toPane(point), String(label), away > 0);
     }
     const ruler = this.#ruler();
-    if (ruler) drawRuler(context, this.#toPane(ruler.from), this.#toPane(ruler.to), ruler.mm);
+    if (ruler) drawRuler(context, this.toPane(ruler.from), this.toPane(ruler.to), ruler.mm);
   }
 
   /** The ruler, if it ends in this slice. */
@@ -187,7 +187,7 @@ export class SlicePane extends Pane {
   #showValue() {
     const { grid, data, position, mainPlane } = this.scene;
     const resting = this.plane === mainPlane ? position : null;
-    const point = this.#pointer ? this.#toGrid(this.#pointer) : resting;
+    const point = this.#pointer ? this.toGrid(this.#pointer) : resting;
     const value = point && grid.holds(point) ? data.scan.valueAt(grid.nearest(point)) : null;
     const { modality, step } = data.header;
     const decimals = Number.isInteger(step) ? 2 : Math.max(1, Math.ceil(-Math.log10(step)));
@@ -203,7 +203,7 @@ export class SlicePane extends Pane {
   /** @param {number[]} at */
   #tap(at) {
     const { scene } = this;
-    const point = this.#toGrid(at);
+    const point = this.toGrid(at);
     if (scene.choices.tool === "ruler" && !scene.onPick) scene.update({ ruler: null });
     else if (scene.grid.holds(point)) scene.point(point);
   }
@@ -220,9 +220,9 @@ export class SlicePane extends Pane {
     if (tool === "pan") this.reframe(this.#scale(), 1, to, by);
     else if (tool === "window") scene.adjustWindow(by[0] / WINDOW_PIXELS, by[1] / WINDOW_PIXELS);
     else if (tool === "ruler") {
-      const ruler = { plane, from: this.#toGrid(from), to: this.#toGrid(to) };
+      const ruler = { plane, from: this.toGrid(from), to: this.toGrid(to) };
       scene.update({ ruler, measuring: false });
     } else if (kind === "touch") this.#scroll(by[1] / SWIPE_PIXELS_PER_SLICE);
-    else scene.moveTo(this.#toGrid(to));
+    else scene.moveTo(this.toGrid(to));
   }
 }

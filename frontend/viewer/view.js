@@ -96,7 +96,9 @@ export class View {
     this.#bar?.draw();
     this.#standardViews?.draw();
     setText(this.#status, this.#statusText());
-    return this.#panes.map((pane) => pane.draw(still)).every(Boolean);
+    const complete = this.#panes.map((pane) => pane.draw(still)).every(Boolean);
+    for (const pane of this.#panes) this.#scene.guest?.draw(pane);
+    return complete;
   }
 
   dispose() {

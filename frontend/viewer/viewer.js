@@ -102,6 +102,11 @@ export class Viewer extends EventTarget {
     this.#changed();
   }
 
+  /** The case in view, for the editor. */
+  get scene() {
+    return this.#scene;
+  }
+
   /** The crosshair's voxel, or null with no case. */
   get position() {
     return this.#scene && [...this.#scene.position];
@@ -143,7 +148,7 @@ export class Viewer extends EventTarget {
     const scene = this.#scene;
     if (!scene || !this.#stage) return;
     if (this.#camera.changed(scene.camera, scene.data.meshes, scene.choices.layout)) this.#stir();
-    const { axial, main } = this.#stage.draw(this.#still);
+    const { axial, main } = this.#stage.draw(this.#still && !scene.guest?.drawing);
     const seen = axial ? scene.position[2] : null;
     const fresh = seen !== null && seen !== this.#seen;
     this.#seen = seen;

@@ -2,15 +2,14 @@
 
 import struct
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from inference.display.bundle import Box, section
+from inference.display.mask import encode_mask
 from inference.display.packing import gzip, pack
 from inference.display.surface import Surface, display_surface
-from inference.volume import Volume, bounding_box
+from inference.volume import Volume
 
 POSITION_STEP_MM = 1 / 32
 
@@ -23,22 +22,13 @@ class EncodedContour:
 
 def encode_contour(mask: Volume) -> EncodedContour:
     """Encode a mask that lies on its image's grid. The bytes depend on its shape alone."""
-    mask = mask.canonical()
-    inside = mask.array != 0
-    held = bounding_box(inside)
-    box = Box(start=[s.start for s in held], stop=[s.stop for s in held]) if held else None
-    surface = display_surface(mask) if box else None
-    sections = (_mask_bytes(inside, box), _surface_bytes(surface))
-    return EncodedContour(b"".join(section(gzip(content)) for content in sections), box)
+    voxels, box = encode_mask(mask)
+    return EncodedContour(section(voxels) + section(encode_surface(mask)), box)
 
 
-def _mask_bytes(inside: NDArray[Any], box: Box | None) -> bytes:
-    if not box:
-        return struct.pack("<6I", *[0] * 6)
-    (i0, j0, k0), (i1, j1, k1) = box["start"], box["stop"]
-    i0 -= i0 % 8  # so that the viewer can compare masks byte by byte
-    bits = np.packbits(inside[i0:i1, j0:j1, k0:k1].T, axis=2, bitorder="little")
-    return struct.pack("<6I", i0, j0, k0, i1, j1, k1) + bits.tobytes()
+def encode_surface(mask: Volume) -> bytes:
+    """The mesh part of a contour, as a gzip file."""
+    return gzip(_surface_bytes(display_surface(mask.canonical()) if mask.array.any() else None))
 
 
 def _surface_bytes(surface: Surface | None) -> bytes:

@@ -7,9 +7,7 @@ from typing import Any
 import numpy as np
 
 from inference.display.bundle import section
-from inference.display.contour import _surface_bytes as surface_bytes
-from inference.display.packing import gzip
-from inference.display.surface import display_surface
+from inference.display.contour import encode_surface
 from inference.editing import edges, morphology
 from inference.editing.between import fill_between
 from inference.editing.requests import Request
@@ -29,7 +27,7 @@ def run(
     """One section: the new mask's snapshot, or for "mesh", its surface as the viewer reads it."""
     asked = Request(request, header)
     if name == "mesh":
-        return section(_mesh(asked.mask))
+        return section(encode_surface(asked.mask))
     _edit(name, asked, load_image)
     return section(encode_snapshot(asked.mask))
 
@@ -40,11 +38,7 @@ def warm_up() -> None:
     image = Volume(inside * np.int16(100), np.eye(4))
     edges.snap(inside.copy(), image, inside, "CT")
     edges.grow_seeds(inside.copy(), image, inside, np.zeros_like(inside), 2)
-    _mesh(Volume(inside, image.affine))
-
-
-def _mesh(mask: Volume) -> bytes:
-    return gzip(surface_bytes(display_surface(mask) if mask.array.any() else None))
+    encode_surface(Volume(inside, image.affine))
 
 
 def _edit(name: str, asked: Request, load_image: Callable[[], Volume]) -> None:

@@ -1,18 +1,15 @@
 """A whole mask on the display grid, as the viewer's mask section: a gzip file of a box of bits."""
 
 import math
-import struct
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
-from inference.display.contour import _mask_bytes as mask_bytes
-from inference.display.packing import gzip
+from inference.display.mask import CORNERS, encode_mask
 from inference.errors import ImagingError
-from inference.volume import Array, Box, Volume, bounding_box
+from inference.volume import Array, Box, Volume
 
-_CORNERS = struct.Struct("<6I")
 _DAMAGED = "the edited mask is damaged"
 
 
@@ -33,27 +30,22 @@ def decode_snapshot(data: bytes, like: Volume) -> Volume:
 
 def encode_snapshot(mask: Volume) -> bytes:
     """The same voxels give the same bytes, whatever the mask's axis order."""
-    inside = mask.canonical().array
-    held = bounding_box(inside)
-    if held is None:
-        return gzip(mask_bytes(inside, None))
-    start, stop = [side.start for side in held], [side.stop for side in held]
-    return gzip(mask_bytes(inside.astype(bool, copy=False), {"start": start, "stop": stop}))
+    return encode_mask(mask)[0]
 
 
 def _read(data: bytes, shape: Sequence[int]) -> tuple[Box, Array]:
-    content = _unzipped(data, _CORNERS.size + math.prod(_packed_shape(shape)))
-    if len(content) < _CORNERS.size:
+    content = _unzipped(data, CORNERS.size + math.prod(_packed_shape(shape)))
+    if len(content) < CORNERS.size:
         raise ImagingError(_DAMAGED)
-    corners = _CORNERS.unpack_from(content)
+    corners = CORNERS.unpack_from(content)
     start, stop = corners[:3], corners[3:]
     if any(end > size for end, size in zip(stop, shape, strict=True)):
         raise ImagingError("the edited mask reaches outside its scan")
     sides = [end - first for first, end in zip(start, stop, strict=True)]
     packed = _packed_shape(sides)
-    if min(sides) < 0 or start[0] % 8 or len(content) != _CORNERS.size + math.prod(packed):
+    if min(sides) < 0 or start[0] % 8 or len(content) != CORNERS.size + math.prod(packed):
         raise ImagingError(_DAMAGED)
-    rows = np.frombuffer(content, np.uint8, offset=_CORNERS.size).reshape(packed)
+    rows = np.frombuffer(content, np.uint8, offset=CORNERS.size).reshape(packed)
     if sides[0] % 8 and (rows[..., -1] >> sides[0] % 8).any():
         raise ImagingError(_DAMAGED)
     return tuple(map(slice, start, stop)), rows
