@@ -14,7 +14,7 @@ export class ApiError extends Error {
 
   /** Whether the same request may yet succeed. */
   get passing() {
-    return isSignedOut(this.status) || this.status === 0 || this.status >= 500;
+    return isSignedOut(this.status) || [0, 408, 429].includes(this.status) || this.status >= 500;
   }
 }
 
@@ -28,33 +28,39 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 const csrfToken = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1] ?? "";
 
 /**
+ * Files and bytes may take any time; anything else is sent as JSON, and gives up after a while.
+ * @param {object | undefined} body
+ * @returns {RequestInit}
+ */
+function carrying(body) {
+  const headers = { "X-CSRFToken": csrfToken() };
+  if (body instanceof FormData || body instanceof Blob) return { headers, body };
+  return {
+    headers: { ...headers, "Content-Type": "application/json" },
+    body: JSON.stringify(body),
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  };
+}
+
+/**
  * @param {string} method
  * @param {string} url
- * @param {object} [body] sent as JSON, unless it is FormData
- * @returns {Promise<any>}
+ * @param {object} [body]
+ * @returns {Promise<any>} the reply's JSON, or else its bytes
  */
 export async function call(method, url, body) {
-  const files = body instanceof FormData;
-  let response, text;
+  let response, reply;
   try {
-    response = await fetch(url, {
-      method,
-      headers: {
-        "X-CSRFToken": csrfToken(),
-        ...(!files && { "Content-Type": "application/json" }),
-      },
-      body: files ? body : JSON.stringify(body),
-      signal: files ? null : AbortSignal.timeout(TIMEOUT_MS),
-    });
-    text = await response.text();
+    response = await fetch(url, { method, ...carrying(body) });
+    const json = response.headers.get("Content-Type")?.includes("json") && response.status !== 204;
+    reply = await (json ? response.json() : response.arrayBuffer());
   } catch {
     throw new ApiError(0, "The server cannot be reached. Try again in a moment.");
   }
-  const json = response.headers.get("Content-Type")?.includes("json") && text && JSON.parse(text);
-  if (response.ok) return json;
+  if (response.ok) return reply;
   const detail = isSignedOut(response.status)
     ? "Your sign-in has expired. Sign in again in another tab, then repeat this."
-    : json?.detail;
+    : reply.detail;
   throw new ApiError(response.status, detail || `The server failed (${response.status}).`);
 }
 

@@ -48,6 +48,7 @@ INSTALLED_APPS = [
     "reviewapp.cases",
     "reviewapp.allocation",
     "reviewapp.reading",
+    "reviewapp.corrections",
     "reviewapp.reports",
     "reviewapp.coordination",
 ]
@@ -100,6 +101,7 @@ STORAGES = {
     },
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
+DATA_UPLOAD_MAX_MEMORY_SIZE = None  # BodyLimit sets it for each view
 FILE_UPLOAD_TEMP_DIR = HOME / "staging" / "incoming"
 FILE_UPLOAD_PERMISSIONS = 0o600
 FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700

@@ -10,6 +10,7 @@ urlpatterns = [
     path("", include("reviewapp.studies.urls")),
     path("", include("reviewapp.cases.urls")),
     path("", include("reviewapp.reading.urls")),
+    path("", include("reviewapp.corrections.urls")),
     path("", include("reviewapp.reports.urls")),
     path("", include("reviewapp.coordination.urls")),
 ]

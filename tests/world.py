@@ -47,9 +47,11 @@ def case_files(seed, arms=("small", "large"), description=""):
     return {"image.nii.gz": nifti(scan(seed), description=description), **masks}
 
 
-def run_jobs(preview=False):
-    queued = Job.objects.filter(state=Job.State.QUEUED).order_by("pk")
-    while job := (queued if preview else queued.exclude(kind="preview")).first():
+def run_jobs(*also):
+    """Play the worker. The slow kinds `preview` and `measure` run only when named."""
+    left_out = {"preview", "measure"} - set(also)
+    queued = Job.objects.filter(state=Job.State.QUEUED).exclude(kind__in=left_out).order_by("pk")
+    while job := queued.first():
         leases.run(job.pk)
 
 

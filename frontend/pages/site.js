@@ -1,4 +1,6 @@
 /** What the light pages do in the browser. */
+import { call } from "../api.js";
+import { sendLeftovers } from "../correction/keeper.js";
 import { find } from "../find.js";
 import { Outbox } from "../room/outbox.js";
 import { sendForm, showWhatApplies } from "./forms.js";
@@ -6,7 +8,9 @@ import { keepLive } from "./live.js";
 import { upload } from "./upload.js";
 
 /** Drafts that an earlier page could not send go first, so that no round is finished without them. */
-const leftovers = document.querySelector("[data-worklists]") && new Outbox().flush();
+const leftovers =
+  document.querySelector("[data-worklists]") &&
+  Promise.all([new Outbox().flush(), sendLeftovers(call)]).catch(() => {});
 
 document.addEventListener("submit", async (event) => {
   const form = event.target;

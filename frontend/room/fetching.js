@@ -68,7 +68,10 @@ export class Fetcher {
     if (this.#ahead?.url !== url) this.#dropAhead();
     const ready = await this.#ahead?.result;
     this.#ahead = null;
-    this.#current = ready ?? (await fetchReading(url, false));
+    // What failed while it was fetched ahead gets a fresh start.
+    const sound = ready?.data.trouble === null;
+    if (!sound) ready?.data.dispose();
+    this.#current = sound ? ready : await fetchReading(url, false);
     return this.#current;
   }
 

@@ -1,5 +1,4 @@
 /** What surrounds the viewer and the questions: titles, buttons and messages. */
-/** @import { Outbox } from "./outbox.js" */
 /** @import { Entry, Reading, Worklist } from "./types.js" */
 import { isSignedOut } from "../api.js";
 import { find } from "../find.js";
@@ -25,11 +24,14 @@ export function showTrouble(source, status) {
   find(HTMLAnchorElement, "#signed-out a").search = `next=${location.pathname}`;
 }
 
-/** @param {Outbox} outbox */
-export function showDraftState(outbox) {
-  showTrouble("draft", outbox.trouble);
-  const late = outbox.waiting() && outbox.trouble !== null;
-  setText(part("draft-state"), late ? "Draft not sent yet" : outbox.waiting() ? "" : "Draft saved");
+/**
+ * @param {boolean} waiting whether the server lacks some of the work
+ * @param {number | null} trouble
+ */
+export function showSaving(waiting, trouble) {
+  showTrouble("draft", trouble);
+  const unsaved = trouble === null ? "Saving…" : "Not saved yet";
+  setText(part("draft-state"), waiting ? unsaved : "Draft saved");
 }
 
 /** @param {string} text */
@@ -50,7 +52,8 @@ export function showNotice(text) {
  */
 export function showTitles(reading, worklist, entry) {
   const alike = worklist?.entries.filter(({ practice }) => practice === reading.practice) ?? [];
-  const kind = reading.practice ? "Practice case" : "Case";
+  const counted = worklist?.task === "correct" ? "Correction" : "Case";
+  const kind = reading.practice ? "Practice case" : counted;
   const title = entry ? `${kind} ${alike.indexOf(entry) + 1} of ${alike.length}` : "Preview";
   const notes = [
     entry ? reading.alias : "A phantom with made-up contours; nothing is saved",

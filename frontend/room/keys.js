@@ -1,57 +1,35 @@
-/** The reading room's keys, and the list of them. */
-/** @import { Shortcut } from "../viewer/shortcuts.js" */
+/** The room's keys, and the list of them. */
 /** @import { Room } from "./room.js" */
 import { find } from "../find.js";
 import { make } from "../viewer/dom.js";
+import { part } from "./frame.js";
 
-const ARROWS = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→" };
+/** @typedef {import("../viewer/shortcuts.js").Shortcut & { ctrl?: boolean }} Shortcut */
+
+/** @type {Record<string, string>} */
+const NAMES = { ArrowUp: "↑", ArrowDown: "↓", ArrowLeft: "←", ArrowRight: "→", " ": "Space" };
 
 /**
+ * Makes shortcuts that do not repeat, and wait while the room changes case.
  * @param {Room} room
- * @returns {Shortcut[]}
+ * @returns {(keys: string | string[], label: string, run: (key: string) => void) => Shortcut}
  */
-function answerKeys(room) {
-  /** @type {(keys: string | string[], label: string, run: (key: string) => void) => Shortcut} */
-  const shortcut = (keys, label, run) => ({
-    keys: [...keys],
-    label,
-    run(event) {
-      event.preventDefault();
-      if (!event.repeat && !room.busy) run(event.key);
-    },
-  });
-  return [
-    shortcut("123456789", "Answer the highlighted question", (key) => room.panel?.choose(+key - 1)),
-    shortcut("nu", "Highlight the next or previous question", (key) =>
-      room.panel?.moveHighlight(key === "n" ? 1 : -1),
-    ),
-    shortcut("abcd", "Prefer that contour", (key) => room.panel?.prefer(key.toUpperCase())),
-    shortcut("ABCD", "Flag this slice for that contour", (key) => room.panel?.flaggers[key]?.()),
-    shortcut("p", "Pin a comment to a point", () => room.panel?.addPin()),
-    shortcut("m", "Write a comment; Escape leaves it", () =>
-      room.panel?.element.querySelector("textarea[name=comment]")?.closest("label")?.click(),
-    ),
-    shortcut("x", "Mark the case unreadable", () => room.panel?.unreadableBox?.click()),
-    shortcut(["Enter"], "Submit and go on; with Ctrl while typing", () => room.proceed()),
-    shortcut("s", "Skip this case for now", () => room.skip()),
-    shortcut("[]", "Previous or next case in the list", (key) => room.step(key === "]" ? 1 : -1)),
-    shortcut("f", "Full screen", () => find(HTMLElement, "#full-screen").click()),
-    shortcut("?", "Show these keys", () => find(HTMLDialogElement, "#keys").showModal()),
-  ];
-}
-
-/** @param {string} key */
-function keyName(key) {
-  const name = ARROWS[/** @type {keyof typeof ARROWS} */ (key)];
-  return name ?? (/^[A-Z]$/.test(key) ? `⇧${key}` : key);
-}
+export const shortcutMaker = (room) => (keys, label, run) => ({
+  keys: [...keys],
+  label,
+  run(event) {
+    event.preventDefault();
+    if (!event.repeat && !room.busy) run(event.key);
+  },
+});
 
 /** @type {(title: string, shortcuts: Shortcut[]) => HTMLElement} */
 function keyTable(title, shortcuts) {
-  const rows = shortcuts.map(({ keys, label }) => {
-    const names = keys.length > 4 ? [`${keys[0]}–${keys.at(-1)}`] : keys.map(keyName);
-    const cell = make("th", { scope: "row" }, ...names.map((name) => make("kbd", {}, name)));
-    return make("tr", {}, cell, make("td", {}, label));
+  const rows = shortcuts.map(({ keys, label, ctrl }) => {
+    const each = keys.map((key) => NAMES[key] ?? key.replace(/^[A-Z]$/, "⇧$&"));
+    const names = keys.length > 4 ? [`${each[0]}–${each.at(-1)}`] : each;
+    const caps = names.map((name) => make("kbd", {}, ctrl ? `Ctrl+${name}` : name));
+    return make("tr", {}, make("th", { scope: "row" }, ...caps), make("td", {}, label));
   });
   return make("table", {}, make("caption", {}, title), make("tbody", {}, ...rows));
 }
@@ -61,34 +39,47 @@ function keyTable(title, shortcuts) {
  * @param {KeyboardEvent} event
  */
 function belongsToControl({ target, key, ctrlKey, metaKey }) {
-  if (!(target instanceof HTMLElement)) return false;
-  if (target.matches("textarea")) return !(key === "Enter" && (ctrlKey || metaKey));
-  if (target.matches("select, input[type=radio]") && key.startsWith("Arrow")) return true;
-  return target.matches("a, button, summary, select") && key === "Enter";
+  if (!(target instanceof HTMLElement) || (key === "Enter" && (ctrlKey || metaKey))) return false;
+  if (target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) return true;
+  if (target.matches("input")) return key === " " || key.startsWith("Arrow");
+  return target.matches("a, button, summary") && (key === "Enter" || key === " ");
 }
 
-/** @param {Room} room */
-export function listenForKeys(room) {
-  const groups = { Answers: answerKeys(room), Views: room.viewer.shortcuts };
-  find(HTMLElement, "#key-list").append(
-    ...Object.entries(groups).map(([title, shortcuts]) => keyTable(title, shortcuts)),
+/** After a click the arrows must scroll slices. On a focused radio they would change the answer. */
+function dropFocusAfterClicks() {
+  const clicked = ":is(button, [type=radio], [type=checkbox], [type=range]):not(dialog *)";
+  document.addEventListener("pointerup", () =>
+    setTimeout(() => {
+      const focused = document.activeElement;
+      if (focused instanceof HTMLElement && focused.matches(clicked)) focused.blur();
+    }),
   );
-  const all = Object.values(groups).flat();
+}
+
+/**
+ * @param {Room} room
+ * @param {() => Record<string, Shortcut[]>} own the task's keys by heading; they come first
+ */
+export function listenForKeys(room, own) {
+  const shortcut = shortcutMaker(room);
+  const page = [
+    shortcut("[]", "Previous or next case in the list", (key) => room.step(key === "]" ? 1 : -1)),
+    shortcut("f", "Full screen", () => part("full-screen").click()),
+    shortcut("?", "Show these keys", () => part("show-keys").click()),
+  ];
+  const groups = () => Object.entries({ ...own(), Views: [...room.viewer.shortcuts, ...page] });
+  part("show-keys").addEventListener("click", () => {
+    part("key-list").replaceChildren(...groups().map(([title, keys]) => keyTable(title, keys)));
+    find(HTMLDialogElement, "#keys").showModal();
+  });
   document.addEventListener("keydown", (event) => {
     if (event.defaultPrevented || document.querySelector("dialog[open]")) return;
     if (event.key === "Escape" && event.target instanceof HTMLElement) event.target.blur();
     // AltGr, which some keyboards need for brackets, reports itself as Ctrl with Alt.
-    const command = event.metaKey || event.ctrlKey !== event.altKey;
-    if (belongsToControl(event) || (command && event.key !== "Enter")) return;
-    all.find(({ keys }) => keys.includes(event.key))?.run(event);
+    if (belongsToControl(event) || (event.altKey && !event.ctrlKey)) return;
+    const chord = event.metaKey || (event.ctrlKey && !event.altKey);
+    const all = groups().flatMap(([, shortcuts]) => /** @type {Shortcut[]} */ (shortcuts));
+    all.find(({ keys, ctrl }) => keys.includes(event.key) && !!ctrl === chord)?.run(event);
   });
-  // After a click the arrows must scroll slices. On a focused radio they would change the answer.
-  document.addEventListener("pointerup", () =>
-    setTimeout(() => {
-      const focused = document.activeElement;
-      if (focused instanceof HTMLElement && focused.matches(":is(input, button):not(dialog *)")) {
-        focused.blur();
-      }
-    }),
-  );
+  dropFocusAfterClicks();
 }

@@ -1,37 +1,29 @@
 /** Starts the reading room. */
-import { find } from "../find.js";
-import { part } from "./frame.js";
-import { listenForKeys } from "./keys.js";
+import { listenForKeys, shortcutMaker } from "./keys.js";
+import { start } from "./page.js";
+import { ratingIn, ratingTask } from "./rating.js";
 import { Room } from "./room.js";
 
-const SAVE_EVERY_MS = 5000;
+const room = new Room(ratingTask);
+const shortcut = shortcutMaker(room);
+const panel = () => ratingIn(room)?.panel;
 
-const room = new Room();
-listenForKeys(room);
+const answers = [
+  shortcut("123456789", "Answer the highlighted question", (key) => panel()?.choose(+key - 1)),
+  shortcut("nu", "Highlight the next or previous question", (key) =>
+    panel()?.moveHighlight(key === "n" ? 1 : -1),
+  ),
+  shortcut("abcd", "Prefer that contour", (key) => panel()?.prefer(key.toUpperCase())),
+  shortcut("ABCD", "Flag this slice for that contour", (key) => panel()?.flaggers[key]?.()),
+  shortcut("p", "Pin a comment to a point", () => panel()?.addPin()),
+  shortcut("m", "Write a comment; Escape leaves it", () =>
+    panel()?.element.querySelector("textarea[name=comment]")?.closest("label")?.click(),
+  ),
+  shortcut("x", "Mark the case unreadable", () => panel()?.unreadableBox?.click()),
+  shortcut(["Enter"], "Submit and go on", () => room.proceed()),
+  { ...shortcut(["Enter"], "The same, while typing", () => room.proceed()), ctrl: true },
+  shortcut("s", "Skip this case for now", () => room.skip()),
+];
 
-const clicks = {
-  proceed: () => room.proceed(),
-  skip: () => room.skip(),
-  previous: () => room.step(-1),
-  next: () => room.step(1),
-  "show-keys": () => find(HTMLDialogElement, "#keys").showModal(),
-  "full-screen": () =>
-    document.fullscreenElement
-      ? document.exitFullscreen()
-      : document.documentElement.requestFullscreen(),
-};
-for (const [id, act] of Object.entries(clicks)) part(id).addEventListener("click", act);
-
-setInterval(() => room.save(), SAVE_EVERY_MS);
-document.addEventListener("visibilitychange", () => room.save(!document.hidden));
-addEventListener("focus", () => room.save(true));
-addEventListener("online", () => room.outbox.flush());
-addEventListener("pagehide", () => room.save());
-addEventListener("beforeunload", (event) => {
-  room.save();
-  if (room.outbox.fragile) event.preventDefault();
-});
-
-const { token = "", preview } = document.body.dataset;
-if (preview) room.preview(preview);
-else room.open(token);
+listenForKeys(room, () => ({ Answers: answers }));
+start(room);

@@ -1,5 +1,6 @@
 /** Draft changes on their way to the server. They wait in local storage until it has them. */
 import { ApiError, call, randomKey } from "../api.js";
+import * as shelf from "../shelf.js";
 
 /**
  * @typedef {{ field: string, base: unknown, value: unknown }} Edit
@@ -43,11 +44,7 @@ export class Outbox extends EventTarget {
     const change = { ...content, writer: this.#writer, number: ++this.#number };
     const key = `${PREFIX}${this.#writer}.${String(this.#number).padStart(9, "0")}`;
     this.#letters.set(key, { token, change });
-    try {
-      localStorage.setItem(key, JSON.stringify({ token, change }));
-    } catch {
-      this.fragile = true;
-    }
+    if (!shelf.put(key, { token, change })) this.fragile = true;
     this.#emit("state");
     this.flush();
   }
@@ -103,24 +100,15 @@ export class Outbox extends EventTarget {
   }
 
   #adoptStored() {
-    try {
-      for (const key of Object.keys(localStorage).filter((name) => name.startsWith(PREFIX))) {
-        const letter = JSON.parse(localStorage.getItem(key) ?? "null");
-        if (letter && !this.#foreign.has(letter.token)) this.#letters.set(key, letter);
-      }
-    } catch {
-      // Storage is switched off, so nothing can be waiting in it.
+    for (const [key, letter] of shelf.all(PREFIX)) {
+      if (!this.#foreign.has(letter.token)) this.#letters.set(key, letter);
     }
   }
 
   /** @type {(key: string, token: string) => void} */
   #forget(key, token) {
     this.#letters.delete(key);
-    try {
-      if (!this.#foreign.has(token)) localStorage.removeItem(key);
-    } catch {
-      // As above.
-    }
+    if (!this.#foreign.has(token)) shelf.remove(key);
   }
 
   /** @type {(type: string, detail?: object) => void} */

@@ -13,6 +13,7 @@
  * @property {boolean} practice
  * @property {"individual" | "panel"} kind
  * @property {boolean} pilot
+ * @property {boolean} allow_snap
  * @property {string} structure
  * @property {string} standard
  * @property {boolean} show_differences

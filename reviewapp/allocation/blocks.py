@@ -4,6 +4,7 @@ import hashlib
 import json
 import secrets
 from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 from django.db.models import Max
 
@@ -20,25 +21,45 @@ ALIAS_SIGNS = "23456789EFGHJKMNPQRSTVWXYZ"  # none that looks like another, or l
 SECRET = secrets.SystemRandom()
 
 
-def draw_block(
-    *,
-    round: Round,
-    reader: Membership | None,
-    cases: Sequence[Case],
-    arms: Sequence[Arm],
-    at_most: int,
-    by: User,
-    task: str = Assignment.Task.RATE,
-) -> None:
-    """Draw the case order, each arm's slot and the colours."""
-    if not cases:
-        return
+class Reading(NamedTuple):
+    case: Case
+    arms: Sequence[Arm]
+    turn: int = 1
+
+
+def draw_readings(cases: Sequence[Case], arms: Sequence[Arm], at_most: int) -> list[Reading]:
+    """The cases in a random order, each arm being A equally often."""
     readings = [
-        (case, shown)
+        Reading(case, shown)
         for case, order in zip(cases, balanced_orders(arms, len(cases), SECRET), strict=True)
         for shown in split_evenly(order, at_most)
     ]
-    SECRET.shuffle(readings)
+    return SECRET.sample(readings, len(readings))
+
+
+def draw_corrections(cases: Sequence[Case], arms: Sequence[Arm], fixed: bool) -> list[Reading]:
+    """One arm at a time. In a crossover each arm comes first in equally many cases."""
+    orders = [list(arms)] * len(cases) if fixed else balanced_orders(arms, len(cases), SECRET)
+    readings = [
+        Reading(case, [arm], turn)
+        for case, order in zip(cases, orders, strict=True)
+        for turn, arm in enumerate(order[:1] if case.practice else order, 1)
+    ]
+    return sorted(SECRET.sample(readings, len(readings)), key=lambda reading: reading.turn)
+
+
+def store_block(
+    *,
+    round: Round,
+    reader: Membership | None,
+    task: str,
+    readings: Sequence[Reading],
+    arms: Sequence[Arm],
+    by: User,
+) -> None:
+    """Give the readings tokens, aliases and colours, and log a commitment to them."""
+    if not readings:
+        return
     block = Block.objects.create(round=round, salt=secrets.token_hex(16))
     last = round.assignments.filter(reader=reader).aggregate(last=Max("position"))["last"] or 0
     assignments = Assignment.objects.bulk_create(
@@ -51,16 +72,17 @@ def draw_block(
             token=secrets.token_hex(16),
             alias="".join(SECRET.choices(ALIAS_SIGNS, k=5)),
             position=position,
+            turn=turn,
             complete=len(shown) == len(arms),
         )
-        for position, (case, shown) in enumerate(readings, last + 1)
+        for position, (case, shown, turn) in enumerate(readings, last + 1)
     )
     steps = Step.objects.filter(case__study=round.study_id, arm__in=arms, done=True)
     masks = {(case, arm): mask for case, arm, mask in steps.values_list("case", "arm", "mask")}
     Slot.objects.bulk_create(
         slot
-        for assignment, (_, shown) in zip(assignments, readings, strict=True)
-        for slot in _slots(assignment, shown, masks)
+        for assignment, reading in zip(assignments, readings, strict=True)
+        for slot in _slots(assignment, reading.arms, masks)
     )
     block.commitment = commitment(block)
     block.save(update_fields=["commitment"])

@@ -1,7 +1,7 @@
 from django.db import models
 
 from reviewapp.cases.models import Case, Mask
-from reviewapp.studies.models import Membership, Round
+from reviewapp.studies.models import Membership, Round, Task
 
 
 class Block(models.Model):
@@ -19,11 +19,6 @@ class Block(models.Model):
 class Assignment(models.Model):
     """One look at one case. What was drawn never changes; the last four fields track its use."""
 
-    class Task(models.TextChoices):
-        RATE = "rate"
-        CORRECT = "correct"
-        GUESS = "guess"
-
     block = models.ForeignKey(Block, models.PROTECT, related_name="assignments")
     round = models.ForeignKey(Round, models.PROTECT, related_name="assignments")
     case = models.ForeignKey(Case, models.PROTECT, related_name="assignments")
@@ -34,6 +29,9 @@ class Assignment(models.Model):
     token = models.CharField(max_length=32, unique=True)
     alias = models.CharField(max_length=8)
     position = models.PositiveIntegerField()
+    turn = models.PositiveSmallIntegerField(
+        help_text="Which of a case's corrections it is, from 1."
+    )
     complete = models.BooleanField(help_text="Whether it shows all of the study's arms.")
     opened_at = models.DateTimeField(null=True)
     answered = models.BooleanField(default=False)

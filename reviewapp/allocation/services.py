@@ -7,18 +7,17 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewapp.accounts.models import User
-from reviewapp.allocation.blocks import SECRET, draw_block
+from reviewapp.allocation.blocks import SECRET, draw_corrections, draw_readings, store_block
 from reviewapp.allocation.chance import share_out
 from reviewapp.allocation.models import Assignment
 from reviewapp.audit import services as audit
 from reviewapp.cases.exposures import scans_not_blind
 from reviewapp.cases.models import Case
 from reviewapp.studies.access import lock
-from reviewapp.studies.models import Membership, Round, Study
+from reviewapp.studies.models import Membership, Round, Study, Task
 from reviewapp.studies.rounds import readers_of
 
 GUESSED_CASES = 10
-RATE = Assignment.Task.RATE
 
 
 def standing() -> QuerySet[Assignment]:
@@ -38,19 +37,19 @@ def allocate(*, study: Study, by: User) -> None:
     for round in study.rounds.filter(closed_at=None):
         for reader, lacking in _lacking(round, cases, by).items():
             for practice in (True, False):  # apart, so that the cases that count are balanced
-                draw_block(
-                    round=round,
-                    reader=reader,
-                    cases=[case for case in lacking if case.practice == practice],
-                    arms=arms,
-                    at_most=study.contours_per_reading,
-                    by=by,
+                some = [case for case in lacking if case.practice == practice]
+                if round.task == Task.CORRECT:
+                    readings = draw_corrections(some, arms, study.fixed_order)
+                else:
+                    readings = draw_readings(some, arms, study.contours_per_reading)
+                store_block(
+                    round=round, reader=reader, task=round.task, readings=readings, arms=arms, by=by
                 )
 
 
 def _lacking(round: Round, cases: list[Case], by: User) -> dict[Membership | None, list[Case]]:
     study = round.study
-    ratings = standing().filter(round__study=study, task=RATE)
+    alike = standing().filter(round__study=study, task=round.task)
     readers: list[Membership | None] = [None]
     if round.kind == Round.Kind.INDIVIDUAL:
         readers = list(readers_of(round))
@@ -60,8 +59,8 @@ def _lacking(round: Round, cases: list[Case], by: User) -> dict[Membership | Non
         wanted[reader] = [case for case in cases if case.fingerprint not in known]
     if round.kind == Round.Kind.INDIVIDUAL and study.readers_per_case:
         wanted = _shares(round, wanted, study.readers_per_case, by)
-    has = set(ratings.filter(round=round).values_list("case", "reader"))
-    has |= set(ratings.filter(case__practice=True).values_list("case", "reader"))  # only once
+    has = set(alike.filter(round=round).values_list("case", "reader"))
+    has |= set(alike.filter(case__practice=True).values_list("case", "reader"))  # only once
     return {
         reader: [case for case in theirs if (case.pk, reader and reader.pk) not in has]
         for reader, theirs in wanted.items()
@@ -78,12 +77,12 @@ def _shares(
             if reader and not case.practice:
                 eligible[case].append(reader.pk)
     order = sorted(eligible, key=lambda case: (case.group, SECRET.random()))
-    ratings = standing().filter(round__study=round.study, task=RATE, case__practice=False)
+    alike = standing().filter(round__study=round.study, task=round.task, case__practice=False)
     # A withdrawn reader's unanswered cases need someone else.
-    live = ratings.filter(round=round).exclude(reader__ended_at__isnull=False, answered=False)
+    live = alike.filter(round=round).exclude(reader__ended_at__isnull=False, answered=False)
     pairs = set(live.values_list("case", "reader"))
     begun = live.exclude(opened_at=None, locked_at=None).values_list("case", "reader")
-    earlier = set(ratings.filter(round__number__lt=round.number).values_list("case", "reader"))
+    earlier = set(alike.filter(round__number__lt=round.number).values_list("case", "reader"))
     held = defaultdict(list)
     for case_id, reader_id in pairs:
         held[case_id].append(reader_id)
@@ -108,23 +107,17 @@ def _shares(
 
 def allocate_guesses(*, round: Round, reader: Membership, by: User) -> None:
     """Ask which contour is the machine's, on a sample of the cases that the reader answered."""
-    if reader.assignments.filter(task=Assignment.Task.GUESS).exists():
+    if reader.assignments.filter(task=Task.GUESS).exists():
         return
     read = standing().filter(reader=reader, answered=True, case__practice=False)
     cases = list(Case.objects.filter(pk__in=read.values("case")).defer("display_header"))
     arms = list(round.study.arms.filter(compared=True))
-    draw_block(
-        round=round,
-        reader=reader,
-        cases=SECRET.sample(cases, min(GUESSED_CASES, len(cases))),
-        arms=[
-            SECRET.choice([arm for arm in arms if arm.by_machine == by_machine])
-            for by_machine in (True, False)
-        ],
-        at_most=2,
-        by=by,
-        task=Assignment.Task.GUESS,
-    )
+    pair = [
+        SECRET.choice([arm for arm in arms if arm.by_machine == by_machine])
+        for by_machine in (True, False)
+    ]
+    readings = draw_readings(SECRET.sample(cases, min(GUESSED_CASES, len(cases))), pair, 2)
+    store_block(round=round, reader=reader, task=Task.GUESS, readings=readings, arms=pair, by=by)
 
 
 def mark_opened(*, assignment: Assignment) -> None:

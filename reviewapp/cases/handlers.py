@@ -37,7 +37,7 @@ def run_step(attempt: Attempt, step_id: int) -> None:
     if step is None:
         raise LeaseLostError
     try:
-        with _fresh_folder("scans" if step.kind == Step.SCAN else "masks") as folder:
+        with fresh_folder("scans" if step.kind == Step.SCAN else "masks") as folder:
             (_make_scan if step.kind == Step.SCAN else _make_mask)(attempt, step, folder)
     except ImagingError as error:
         with _finishing(attempt, step, error=error.cause):
@@ -45,7 +45,7 @@ def run_step(attempt: Attempt, step_id: int) -> None:
 
 
 @contextmanager
-def _fresh_folder(kind: str) -> Iterator[str]:
+def fresh_folder(kind: str) -> Iterator[str]:
     folder = new_folder(kind)
     try:
         yield folder
@@ -104,16 +104,20 @@ def _make_mask(attempt: Attempt, step: Step, folder: str) -> None:
     make = {Arm.Source.NETWORK.value: _by_network, Arm.Source.LEVEL_SET.value: _by_level_set}.get(
         step.arm.source if step.arm else "", _from_upload
     )
-    voxels, provenance = make(attempt, step, image, mask)
-    mask.provenance = {**provenance, "software": f"segjury {settings.VERSION}"}
-    _store(voxels, mask.voxel_file)
-    if step.kind == Mask.Kind.ARM:
-        contour = encode_contour(voxels)
-        default_storage.save(mask.contour_file, ContentFile(contour.data))
-        mask.box = contour.box
+    voxels, mask.provenance = make(attempt, step, image, mask)
+    store_mask_files(mask, voxels)
     with _finishing(attempt, step):
         mask.save()
         step.mask = mask
+
+
+def store_mask_files(mask: Mask, voxels: Volume) -> None:
+    """Write the voxels and what the viewer draws, by the one recipe for every source."""
+    mask.provenance = {**mask.provenance, "software": f"segjury {settings.VERSION}"}
+    _store(voxels, mask.voxel_file)
+    contour = encode_contour(voxels)
+    default_storage.save(mask.contour_file, ContentFile(contour.data))
+    mask.box = contour.box
 
 
 Made = tuple[Volume, dict[str, Any]]
@@ -152,7 +156,7 @@ def _by_level_set(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Ma
 
 def make_preview(attempt: Attempt) -> None:
     phantom = make_phantom(0)
-    with _fresh_folder("preview") as folder:
+    with fresh_folder("preview") as folder:
         case = Case(folder=folder, modality=Case.Modality.CT)
         _store_display(phantom.image, case)
         boxes = []

@@ -1,4 +1,4 @@
-"""The web server and the worker as child processes, which end when their parent does."""
+"""The web server and the workers as child processes, which end when their parent does."""
 
 import multiprocessing
 import os
@@ -14,6 +14,7 @@ from multiprocessing.process import BaseProcess
 from typing import Any
 
 from reviewapp.errors import Refusal
+from reviewapp.jobs.registry import QUEUES
 from reviewapp.site import load_django
 
 LOOPBACK = "127.0.0.1"
@@ -37,14 +38,14 @@ def _web(port: int) -> None:
     ).serve()
 
 
-def _worker() -> None:
-    if hasattr(os, "nice"):
+def _worker(queue: str) -> None:
+    if queue == "batch" and hasattr(os, "nice"):
         os.nice(10)  # pages come before the network
     load_django()
     from reviewapp.jobs.worker import work
 
     try:
-        work()
+        work(queue)
     except Refusal as refusal:
         sys.exit(str(refusal))
 
@@ -78,21 +79,22 @@ def _require_free(port: int) -> None:
 
 
 class Site:
-    """The running web server and worker."""
+    """The running web server and workers."""
 
     def __init__(self, port: int) -> None:
         self.port = port
         self.web = _start(_web, port)
-        self.worker = _start(_worker)
+        self.workers = {queue: _start(_worker, queue) for queue in QUEUES}
 
     def watch(self, seconds: float) -> None:
         """Wait a little, and replace a worker that has died."""
         self.web.join(seconds)
         if not self.web.is_alive():
             raise Refusal("The web server stopped.")
-        if not self.worker.is_alive():
-            time.sleep(1)
-            self.worker = _start(_worker)
+        for queue, worker in self.workers.items():
+            if not worker.is_alive():
+                time.sleep(1)
+                self.workers[queue] = _start(_worker, queue)
 
     def wait_until_up(self) -> None:
         while True:
@@ -107,9 +109,9 @@ class Site:
                 connection.close()
 
     def stop(self) -> None:
-        for process in (self.web, self.worker):
+        for process in (self.web, *self.workers.values()):
             process.terminate()
-        for process in (self.web, self.worker):
+        for process in (self.web, *self.workers.values()):
             process.join(STOP_WITHIN_S)
             process.kill()
 

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from reviewapp.jobs.registry import QUEUES
+
 if TYPE_CHECKING:
     from reviewapp.accounts.models import User
     from reviewapp.cli.processes import Site
@@ -34,7 +36,7 @@ def _address(port: int) -> str:
 @click.command()
 @port_option
 def serve(port: int) -> None:
-    """Run the web app and a worker, on loopback."""
+    """Run the web app and its workers, on loopback."""
     _prepare()
     from reviewapp.cli.processes import running_site
     from reviewapp.studies.people import invite_first_operator
@@ -48,12 +50,13 @@ def serve(port: int) -> None:
 
 
 @click.command()
-def worker() -> None:
-    """Run a worker alone."""
+@click.option("--queue", type=click.Choice(QUEUES), default=QUEUES[0], show_default=True)
+def worker(queue: str) -> None:
+    """Run a worker alone. The interactive queue serves the editor's tools."""
     _prepare()
     from reviewapp.jobs.worker import work
 
-    work()
+    work(queue)
 
 
 @click.command()

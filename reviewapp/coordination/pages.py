@@ -16,7 +16,7 @@ from reviewapp.coordination.stages import blockers
 from reviewapp.reading.meetings import running_meeting
 from reviewapp.reading.worklists import worklists
 from reviewapp.studies.access import coordinated_by, own_study
-from reviewapp.studies.models import Arm, Question, Role, Specialty, Study
+from reviewapp.studies.models import Arm, Question, Role, Specialty, Study, Task
 from reviewapp.studies.people import active_readers, usable_invitations
 
 CASES_PER_PAGE = 100
@@ -65,7 +65,7 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
 def protocol(request: HttpRequest, study_id: int) -> HttpResponse:
     study = own_study(request, study_id)
     rounds = study.rounds.prefetch_related("readers")
-    kinds = sorted({round.kind for round in rounds})
+    kinds = sorted({round.kind for round in rounds if round.task == Task.RATE})
     questions = study.questions.filter(asked_in__in=kinds) | study.questions.filter(added=True)
     context = {
         "study": study,
@@ -73,6 +73,8 @@ def protocol(request: HttpRequest, study_id: int) -> HttpResponse:
         "arms": study.arms.filter(compared=True).select_related("base"),
         "rounds": rounds,
         "kinds": kinds,
+        "corrects": any(round.task == Task.CORRECT for round in rounds),
+        "clocks": Study.Clock.choices,
         "questions": questions.exclude(kind__in=[Question.Kind.SLICES, Question.Kind.PINS]).exclude(
             key="unreadable"
         ),

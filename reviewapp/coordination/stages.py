@@ -14,6 +14,7 @@ from reviewapp.cases.exposures import scans_not_blind
 from reviewapp.cases.models import Case
 from reviewapp.cases.status import BLOCKED, READY, WORKING, CaseStatus, case_statuses
 from reviewapp.errors import Refusal
+from reviewapp.jobs import services as jobs
 from reviewapp.studies import people
 from reviewapp.studies.access import BLINDED, lock
 from reviewapp.studies.models import Invitation, Membership, Role, Study
@@ -47,6 +48,8 @@ def _admit(study: Study) -> int:
     if found := blockers(study, case_statuses(study)):
         raise Refusal(" ".join(found))
     waiting = study.cases.filter(admitted_at=None, excluded_reason="")
+    for case_id in waiting.filter(practice=False).values_list("pk", flat=True):
+        jobs.enqueue("measure", case_id=case_id)  # now, so that unblinding need not wait
     return waiting.update(admitted_at=timezone.now())
 
 

@@ -12,8 +12,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_connection_timeout=2,
-    broker_transport_options={} if settings.BROKER_URL else {"polling_interval": 0.05},
-    task_default_queue="segjury",
+    broker_transport_options={} if settings.BROKER_URL else {"polling_interval": 0.02},
     task_ignore_result=True,
     task_publish_retry=False,
     worker_enable_remote_control=False,
@@ -23,3 +22,7 @@ app.conf.update(
     worker_proc_alive_timeout=60,
     worker_redirect_stdouts=False,
 )
+
+
+def queue_name(queue: str) -> str:
+    return f"segjury.{queue}"

@@ -11,6 +11,7 @@ class Job(models.Model):
         FAILED = "failed"
 
     kind = models.CharField(max_length=40)
+    queue = models.CharField(max_length=12)
     keys = models.JSONField(default=dict)
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED, db_index=True)
     # Only ever rises, so that it tells a worker whether the job is still its own.

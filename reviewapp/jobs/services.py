@@ -11,6 +11,7 @@ from kombu.exceptions import OperationalError
 
 from reviewapp.errors import Refusal
 from reviewapp.jobs.models import Job
+from reviewapp.jobs.registry import BATCH
 
 ATTEMPTS = 3
 RESEND_AFTER = timedelta(minutes=5)
@@ -19,9 +20,9 @@ GAVE_UP = f"The worker stopped {ATTEMPTS} times on this job. It may have run out
 log = logging.getLogger(__name__)
 
 
-def enqueue(kind: str, **keys: int) -> Job:
-    job = Job.objects.create(kind=kind, keys=keys, last_attempt=ATTEMPTS)
-    _send_after_commit(job.pk)
+def enqueue(kind: str, queue: str = BATCH, **keys: int) -> Job:
+    job = Job.objects.create(kind=kind, queue=queue, keys=keys, last_attempt=ATTEMPTS)
+    _send_after_commit(job)
     return job
 
 
@@ -36,7 +37,7 @@ def retry(*, job: Job) -> None:
         error="",
     ):
         raise Refusal("Only a failed job can be tried again.")
-    _send_after_commit(job.pk)
+    _send_after_commit(job)
 
 
 def cancel(*, job: Job) -> None:
@@ -44,18 +45,18 @@ def cancel(*, job: Job) -> None:
     job.delete()
 
 
-def _send_after_commit(job_id: int) -> None:
+def _send_after_commit(job: Job) -> None:
     if settings.BROKER_URL:  # the embedded worker reads the table instead
-        transaction.on_commit(lambda: send(job_id))
+        transaction.on_commit(lambda: send(job.pk, job.queue))
 
 
-def send(job_id: int) -> bool:
+def send(job_id: int, queue: str) -> bool:
     """Tell the workers. If the broker is down the job stays unsent, for a later sweep."""
-    from reviewapp.jobs.broker import RUN_JOB, app
+    from reviewapp.jobs.broker import RUN_JOB, app, queue_name
 
     Job.objects.filter(pk=job_id).update(sent_at=timezone.now())
     try:
-        app.send_task(RUN_JOB, args=[job_id])
+        app.send_task(RUN_JOB, args=[job_id], queue=queue_name(queue))
     except OperationalError:
         log.warning("The broker cannot be reached; job %s waits.", job_id)
         Job.objects.filter(pk=job_id).update(sent_at=None)
@@ -63,29 +64,29 @@ def send(job_id: int) -> bool:
     return True
 
 
-def sweep() -> None:
+def sweep(queue: str) -> None:
     """Take jobs back from workers whose lease ran out, and send what no worker has heard of."""
     now = timezone.now()
-    expired = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=now)
+    expired = Job.objects.filter(queue=queue, state=Job.State.RUNNING, lease_until__lt=now)
     if expired.exists():  # an idle sweep takes no write lock
         spent = expired.filter(attempt__gte=F("last_attempt"))
         spent.update(state=Job.State.FAILED, error=GAVE_UP, finished_at=now)
         expired.update(state=Job.State.QUEUED, sent_at=None, progress=0)
     unheard = Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER)
-    waiting = Job.objects.filter(unheard, state=Job.State.QUEUED).order_by("pk")
+    waiting = Job.objects.filter(unheard, queue=queue, state=Job.State.QUEUED).order_by("pk")
     for job_id in waiting.values_list("pk", flat=True):
-        if not send(job_id):
+        if not send(job_id, queue):
             break
 
 
-def take_over() -> None:
+def take_over(queue: str) -> None:
     """For the embedded worker's start: the last one is gone, and its queue went with it."""
-    Job.objects.filter(state=Job.State.RUNNING).update(lease_until=timezone.now())
-    Job.objects.filter(state=Job.State.QUEUED).update(sent_at=None)
+    Job.objects.filter(queue=queue, state=Job.State.RUNNING).update(lease_until=timezone.now())
+    Job.objects.filter(queue=queue, state=Job.State.QUEUED).update(sent_at=None)
 
 
-def hand_back() -> None:
+def hand_back(queue: str) -> None:
     """For the embedded worker's orderly stop, which is no fault of the job that it was running."""
-    Job.objects.filter(state=Job.State.RUNNING).update(
+    Job.objects.filter(queue=queue, state=Job.State.RUNNING).update(
         state=Job.State.QUEUED, last_attempt=F("last_attempt") + 1, sent_at=None, progress=0
     )

@@ -18,77 +18,100 @@ from filelock import FileLock, Timeout
 
 from reviewapp.errors import Refusal
 from reviewapp.jobs import services
-from reviewapp.jobs.broker import TIME_LIMIT_S, app
-from reviewapp.jobs.registry import CHORES
+from reviewapp.jobs.broker import TIME_LIMIT_S, app, queue_name
+from reviewapp.jobs.registry import BATCH, CHORES
 
 CHORE_INTERVAL_S = 3600
+ALERT_FOR_S = 1800
 
 log = logging.getLogger(__name__)
 
 
-def _keep_house(interval_s: float) -> None:
-    next_chores = time.monotonic()
-    while True:
+class Worker:
+    """Jobs come through the broker; the sweep only finds those that it lost."""
+
+    pool = "prefork"
+
+    def __init__(self, queue: str) -> None:
+        self.queue = queue
+
+    def sweep_interval_s(self) -> float:
+        return 5
+
+    def run(self) -> None:
+        signals.worker_ready.connect(self.on_ready, weak=False)
+        # Celery's warning about running as root concerns pickled messages; ours are JSON.
+        warnings.filterwarnings("ignore", category=SecurityWarning)
+        quiet = [
+            "--without-gossip",
+            "--without-mingle",
+            "--without-heartbeat",
+            "--loglevel=WARNING",
+        ]
+        options = [f"--pool={self.pool}", "--concurrency=1", f"--queues={queue_name(self.queue)}"]
+        app.worker_main(["--quiet", "worker", *options, *quiet])
+
+    def on_ready(self, **_: Any) -> None:
+        threading.Thread(target=self._keep_house, daemon=True).start()
+
+    def _keep_house(self) -> None:
+        next_chores = time.monotonic()
+        while True:
+            try:
+                services.sweep(self.queue)
+                if self.queue == BATCH and time.monotonic() >= next_chores:
+                    next_chores = time.monotonic() + CHORE_INTERVAL_S
+                    for chore in CHORES:
+                        import_string(chore)()
+            except Exception:
+                log.exception("Housekeeping failed, and will be tried again.")
+                close_old_connections()
+                time.sleep(5)
+            time.sleep(self.sweep_interval_s())
+
+
+class EmbeddedWorker(Worker):
+    """The queue's only worker, with no broker: the sweep is what feeds it."""
+
+    pool = "solo"
+    alert_until = 0.0
+
+    def sweep_interval_s(self) -> float:
+        in_use = self.queue != BATCH and time.monotonic() < self.alert_until
+        return 0.02 if in_use else 0.25
+
+    def run(self) -> None:
+        signals.task_prerun.connect(self._on_job, weak=False)
+        signals.task_postrun.connect(self._after_job, weak=False)
         try:
-            services.sweep()
-            if time.monotonic() >= next_chores:
-                next_chores = time.monotonic() + CHORE_INTERVAL_S
-                for chore in CHORES:
-                    import_string(chore)()
-        except Exception:
-            log.exception("Housekeeping failed, and will be tried again.")
-            close_old_connections()
-            time.sleep(5)
-        time.sleep(interval_s)
+            with FileLock(settings.HOME / f"{self.queue}-worker.lock", timeout=10):
+                services.take_over(self.queue)
+                super().run()
+        except Timeout:
+            raise Refusal("A worker is running already. Several need SEGJURY_BROKER_URL.") from None
 
-
-def _serve(pool: str, sweep_interval_s: float) -> None:
-    def start_housekeeping(**_: Any) -> None:
-        threading.Thread(target=_keep_house, args=[sweep_interval_s], daemon=True).start()
-
-    signals.worker_ready.connect(start_housekeeping, weak=False)
-    # Celery's warning about running as root concerns pickled messages; ours are JSON.
-    warnings.filterwarnings("ignore", category=SecurityWarning)
-    options = ["--without-gossip", "--without-mingle", "--without-heartbeat", "--loglevel=WARNING"]
-    app.worker_main(["--quiet", "worker", f"--pool={pool}", "--concurrency=1", *options])
-
-
-def _stop_embedded(*_: Any) -> None:
-    """Leave at once, not after the job in hand. Another thread has its own transaction."""
-
-    def leave() -> None:
-        services.hand_back()
-        os._exit(0)
-
-    threading.Thread(target=leave).start()
-
-
-def _embed() -> None:
-    def on_ready(**_: Any) -> None:
+    def on_ready(self, **_: Any) -> None:
+        super().on_ready()
         for name in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(name, _stop_embedded)
+            # Another thread has its own connection, outside any transaction of the job's.
+            signal.signal(name, lambda *_: threading.Thread(target=self._leave).start())
 
-    def start_clock(**_: Any) -> None:
+    def _leave(self) -> None:
+        """Stop at once, not after the job in hand."""
+        try:
+            services.hand_back(self.queue)
+        finally:
+            os._exit(0)
+
+    def _on_job(self, **_: Any) -> None:
+        self.alert_until = time.monotonic() + ALERT_FOR_S
         # The solo pool has no time limit of its own. The supervisor starts a new worker.
         faulthandler.dump_traceback_later(TIME_LIMIT_S, exit=True)
 
-    def stop_clock(**_: Any) -> None:
+    def _after_job(self, **_: Any) -> None:
         faulthandler.cancel_dump_traceback_later()
 
-    signals.worker_ready.connect(on_ready, weak=False)
-    signals.task_prerun.connect(start_clock, weak=False)
-    signals.task_postrun.connect(stop_clock, weak=False)
-    services.take_over()
-    _serve("solo", sweep_interval_s=0.2)
 
-
-def work() -> None:
-    """Run jobs until stopped."""
-    if settings.BROKER_URL:
-        _serve("prefork", sweep_interval_s=5)
-        return
-    try:
-        with FileLock(settings.HOME / "worker.lock", timeout=10):
-            _embed()
-    except Timeout:
-        raise Refusal("A worker is running already. Several need SEGJURY_BROKER_URL.") from None
+def work(queue: str) -> None:
+    """Run a queue's jobs until stopped."""
+    (Worker if settings.BROKER_URL else EmbeddedWorker)(queue).run()

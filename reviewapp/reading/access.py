@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
-from django.db.models import Q, QuerySet
+from django.db.models import Min, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -17,10 +17,12 @@ from reviewapp.cases.exposures import scans_not_blind
 from reviewapp.cases.models import Exposure
 from reviewapp.errors import Refusal
 from reviewapp.reading.meetings import running_meeting
-from reviewapp.studies.models import Membership, Role, Round
+from reviewapp.studies.models import Membership, Role, Round, Task
 
 FINISHED = "You have finished this round, so its cases are closed to you."
 CLOSED = "This round has closed."
+ACCEPTED = "You have accepted this correction."
+NOT_ITS_TURN = "Another correction of this scan comes first."
 NO_MEETING = "Start a meeting first."
 NOT_BLIND = "This case cannot be read blind by someone who has seen where its contours came from."
 
@@ -74,11 +76,16 @@ def waits(user: User, round: Round, assignments: Sequence[Assignment]) -> dict[i
     known = set().union(*(scans_not_blind(round.study, person) for person in people))
     owed = _owed_ratings(round, people, assignments)
     washouts = _washouts(round, people, assignments)
+    turns = _next_turns(round, user)
     found = {}
     for assignment in assignments:
         earlier = [number for number in owed[assignment.case_id] if _precedes(number, assignment)]
         if assignment.locked_at:
             found[assignment.pk] = Wait(FINISHED)
+        elif assignment.task == Task.CORRECT and assignment.answered:
+            found[assignment.pk] = Wait(ACCEPTED)
+        elif assignment.turn > turns.get(assignment.case_id, assignment.turn):
+            found[assignment.pk] = Wait(NOT_ITS_TURN)
         elif assignment.case.fingerprint in known:
             found[assignment.pk] = Wait(NOT_BLIND)
         elif earlier:
@@ -90,9 +97,17 @@ def waits(user: User, round: Round, assignments: Sequence[Assignment]) -> dict[i
     return found
 
 
+def _next_turns(round: Round, user: User) -> dict[int, int]:
+    """By case, the first correction that this person has not accepted."""
+    if round.task != Task.CORRECT:
+        return {}
+    left = standing().filter(round=round, reader__user=user, answered=False, locked_at=None)
+    return dict(left.values_list("case").annotate(first=Min("turn")))
+
+
 def _precedes(round_number: int, assignment: Assignment) -> bool:
-    """One's own rating of a case comes before a later round, a panel or a guess on it."""
-    is_own_rating = assignment.reader_id is not None and assignment.task == Assignment.Task.RATE
+    """One's own rating of a case comes before a later round, a panel, a correction or a guess."""
+    is_own_rating = assignment.reader_id is not None and assignment.task == Task.RATE
     return round_number < assignment.round.number or not is_own_rating
 
 
@@ -104,7 +119,7 @@ def _owed_ratings(
         reader__user__in=people,
         round__study=round.study_id,
         round__closed_at=None,
-        task=Assignment.Task.RATE,
+        task=Task.RATE,
         locked_at=None,
         case__practice=False,
     )
@@ -134,7 +149,7 @@ def _washouts(
     for assignment in assignments:
         seen = [sights[person, assignment.case.fingerprint] for person in people]
         last = [max(each.values()) for each in seen if each and assignment.token not in each]
-        gated = assignment.task != Assignment.Task.GUESS and not assignment.case.practice
+        gated = assignment.task != Task.GUESS and not assignment.case.practice
         if gated and last and max(last) + round.washout > timezone.now():
             ends[assignment.pk] = max(last) + round.washout
     return ends

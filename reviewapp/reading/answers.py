@@ -16,10 +16,10 @@ from reviewapp.reading.access import FINISHED, own_assignment, require_sight, wa
 from reviewapp.reading.models import Answer, Draft, Submission
 from reviewapp.reading.questionnaire import Values, field_name, questionnaire_of
 from reviewapp.studies.access import lock
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Study, Task
 
 
-def _in_turn(user: User, assignment: Assignment) -> Assignment:
+def held_assignment(user: User, assignment: Assignment) -> Assignment:
     """The assignment as it is once any closing, unblinding or withdrawal under way is done."""
     lock(assignment.round.study)
     return own_assignment(user, assignment.token)
@@ -33,7 +33,7 @@ def _see(user: User, assignment: Assignment) -> None:
 
 @transaction.atomic
 def open_reading(*, assignment: Assignment, user: User) -> Draft:
-    assignment = _in_turn(user, assignment)
+    assignment = held_assignment(user, assignment)
     _see(user, assignment)
     allocation.mark_opened(assignment=assignment)
     return Draft.objects.get_or_create(assignment=assignment)[0]
@@ -64,7 +64,9 @@ def submit(
 
     After the round has closed it is still stored, but marked late and never analysed.
     """
-    assignment = _in_turn(user, assignment)
+    assignment = held_assignment(user, assignment)
+    if assignment.task == Task.CORRECT:
+        raise Refusal("This case is to be corrected, not rated.")
     versions = list(assignment.submissions.all())
     if repeated := [version for version in versions if key and version.request_key == key]:
         return repeated[0]
@@ -103,7 +105,7 @@ def submit(
 @transaction.atomic
 def finish_round(*, assignment: Assignment, user: User, leave_unanswered: bool = False) -> None:
     """Make final the answers of the list that this assignment is in."""
-    assignment = _in_turn(user, assignment)
+    assignment = held_assignment(user, assignment)
     round, reader = assignment.round, assignment.reader
     lock(round.study, Study.Stage.OPEN)
     unlocked = allocation.standing().filter(reader=reader, locked_at=None, round__closed_at=None)

@@ -7,14 +7,15 @@ from reviewapp.accounts.services import signed_in
 from reviewapp.reading.access import assignments_of, own_assignment
 from reviewapp.reading.meetings import running_meeting
 from reviewapp.studies.access import own_study
-from reviewapp.studies.models import Round, Specialty
+from reviewapp.studies.models import Round, Specialty, Task
 from reviewapp.studies.people import active_readers
 
 
 @ensure_csrf_cookie
 def room(request: HttpRequest, token: str) -> HttpResponse:
-    own_assignment(signed_in(request), token)
-    return render(request, "reading/room.html", {"token": token, "back": reverse("home")})
+    correcting = own_assignment(signed_in(request), token).task == Task.CORRECT
+    template = "reading/correction.html" if correcting else "reading/room.html"
+    return render(request, template, {"token": token, "back": reverse("home")})
 
 
 def preview_room(request: HttpRequest, study_id: int, kind: str) -> HttpResponse:

@@ -10,7 +10,7 @@ from typing import Any
 from rest_framework import serializers
 
 from reviewapp.allocation.models import Assignment
-from reviewapp.studies.models import Question
+from reviewapp.studies.models import Question, Task
 from reviewapp.web.api import Shape
 
 Values = dict[str, Any]
@@ -127,10 +127,8 @@ def questions_to_ask(questions: Iterable[Question], *, all_arms_shown: bool) -> 
 
 def questionnaire_of(assignment: Assignment) -> Questionnaire:
     round = assignment.round
-    guessing = assignment.task == Assignment.Task.GUESS
-    asked = Question.objects.filter(
-        study=round.study_id, asked_in=Question.AskedIn.GUESS if guessing else round.kind
-    )
+    occasion = round.kind if assignment.task == Task.RATE else assignment.task
+    asked = Question.objects.filter(study=round.study_id, asked_in=occasion)
     return Questionnaire(
         questions=questions_to_ask(asked, all_arms_shown=assignment.complete),
         letters=[slot.letter for slot in assignment.slots.all()],

@@ -2,9 +2,8 @@
 
 from rest_framework import serializers as fields
 
-from reviewapp.allocation.models import Assignment
 from reviewapp.reading.questionnaire import voxel_field
-from reviewapp.studies.models import Round, Specialty
+from reviewapp.studies.models import Round, Specialty, Task
 from reviewapp.studies.shapes import Asked
 from reviewapp.web.api import Shape
 
@@ -25,7 +24,7 @@ class WorklistShape(Shape):
     study = fields.CharField(source="round.study.name")
     round = fields.IntegerField(source="round.number")
     kind = fields.ChoiceField(Round.Kind.choices, source="round.kind")
-    task = fields.ChoiceField(Assignment.Task.choices)
+    task = fields.ChoiceField(Task.choices)
     due_on = fields.DateField(source="round.due_on", allow_null=True)
     entries = EntryShape(many=True)
 
@@ -40,6 +39,7 @@ class ReadingShape(Shape):
     practice = fields.BooleanField()
     kind = fields.ChoiceField(Round.Kind.choices)
     pilot = fields.BooleanField(source="study.pilot")
+    allow_snap = fields.BooleanField(source="study.allow_snap")
     structure = fields.CharField(source="study.structure")
     standard = fields.CharField(source="study.standard")
     show_differences = fields.BooleanField(source="study.show_differences")

@@ -55,7 +55,7 @@ class Worklist:
     @property
     def wait(self) -> Wait | None:
         """Why nothing can be read now, if that is so: the wait that ends first."""
-        held = [entry.wait for entry in self.entries if entry.wait]
+        held = [entry.wait for entry in self.entries if entry.wait and entry.state != "answered"]
         if self.next or not held:
             return None
         timed = [wait for wait in held if wait.until]

@@ -18,6 +18,12 @@ class Role(models.TextChoices):
     READER = "reader"
 
 
+class Task(models.TextChoices):
+    RATE = "rate"
+    CORRECT = "correct"
+    GUESS = "guess"
+
+
 class Study(models.Model):
     """A protocol, and how far it has come."""
 
@@ -31,6 +37,11 @@ class Study(models.Model):
         CLOSED = "closed"
         UNBLINDED = "unblinded"
 
+    class Clock(models.TextChoices):
+        FROM_FIRST_CHANGE = "from_first_change", "From the first change to acceptance"
+        FROM_OPENING = "from_opening", "From opening to acceptance"
+        ACTIVE = "active", "Active time only"
+
     name = models.CharField(max_length=150)
     design = models.CharField(max_length=12, choices=Design, default=Design.PREFERENCE)
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.DRAFT)
@@ -42,6 +53,16 @@ class Study(models.Model):
     show_differences = models.BooleanField(default=False)
     ask_machine = models.BooleanField(default=False)
     required_specialties = models.JSONField(default=list)
+    # The analysis plan. Without a choice, a machine's arm is tested against a person's.
+    test_arm = models.ForeignKey("Arm", models.SET_NULL, null=True, related_name="+")
+    reference_arm = models.ForeignKey("Arm", models.SET_NULL, null=True, related_name="+")
+    margin = models.FloatField(null=True, help_text="For non-inferiority, as a share of cases.")
+    expected_preference = models.FloatField(null=True)
+    expected_ties = models.FloatField(default=0)
+    # How corrections are made and timed.
+    primary_time = models.CharField(max_length=20, choices=Clock, default=Clock.FROM_FIRST_CHANGE)
+    fixed_order = models.BooleanField(default=False, help_text="Else a crossover.")
+    allow_snap = models.BooleanField(default=False)
     follows = models.ForeignKey("self", models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(null=True)
@@ -127,7 +148,7 @@ class Round(models.Model):
     study = models.ForeignKey(Study, models.PROTECT, related_name="rounds")
     number = models.PositiveSmallIntegerField()
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.INDIVIDUAL)
-    tasks = models.JSONField(default=list)
+    task = models.CharField(max_length=10, choices=Task, default=Task.RATE)
     primary = models.BooleanField(default=False)
     washout = models.DurationField(default=timedelta)
     together = models.BooleanField(default=False, help_text="Its readers sat together.")

@@ -11,13 +11,15 @@ from reviewapp.audit import services as audit
 from reviewapp.errors import Refusal
 from reviewapp.studies import designs, people, rounds
 from reviewapp.studies.access import lock
-from reviewapp.studies.models import Arm, Question, Role, Study
+from reviewapp.studies.models import Arm, Question, Role, Study, Task
 
 MAX_ARMS = 8
 MAX_ADDED_QUESTIONS = 20
 # A case folder uses these names for its other files.
 RESERVED_ARM_NAMES = ("image", "lesion", "reference", "case")
 FEEDER_NAME = "network (not shown)"
+COMPARED = ("test_arm", "reference_arm")
+CORRECTION_OPTIONS = ("primary_time", "fixed_order", "allow_snap")
 
 
 @transaction.atomic
@@ -27,6 +29,7 @@ def create_study(
     name: str,
     design: str = Study.Design.PREFERENCE,
     arms: list[dict[str, Any]] | None = None,
+    corrections: bool = False,
     **options: Any,
 ) -> Study:
     """A draft study from one of the designs, with its questions and first round."""
@@ -34,6 +37,7 @@ def create_study(
         raise Refusal("Your account cannot create studies. A coordinator can invite you to one.")
     start = designs.DESIGNS[design]
     defaults = {"standard": designs.STANDARD, "required_specialties": start.required_specialties}
+    compared = {name: options.pop(name) for name in COMPARED if name in options}
     study = Study.objects.create(name=name, design=design, **{**defaults, **options})
     audit.record(by, "study created", study.pk)
     people.add_member(study=study, user=by, role=Role.COORDINATOR)
@@ -45,20 +49,36 @@ def create_study(
         for question in questions
     )
     rounds.add_round(study=study, by=by, kind=start.first_round, primary=True)
+    if corrections:
+        rounds.add_round(study=study, by=by, task=Task.CORRECT)
+    if compared:
+        change_protocol(study=study, by=by, **compared)
     return study
 
 
 @transaction.atomic
 def change_protocol(*, study: Study, by: User, **options: Any) -> None:
-    """Only the name can change once the study is open."""
+    """An open study can change its name and, until it has corrections, how they are made."""
     lock(study)
+    for name in set(COMPARED) & set(options):
+        options[name] = _compared_arm(study, options[name])
     changed = [name for name, value in options.items() if getattr(study, name) != value]
-    if set(changed) - {"name"}:
+    free = () if study.rounds.filter(task=Task.CORRECT).exists() else CORRECTION_OPTIONS
+    if set(changed) - {"name", *free}:
         lock(study, Study.Stage.DRAFT)
     for name in changed:
         setattr(study, name, options[name])
+    if study.test_arm_id and study.test_arm_id == study.reference_arm_id:
+        raise Refusal("The test arm and the reference arm must differ.")
     study.save(update_fields=changed)
     audit.record(by, "protocol changed", study.pk, fields=" ".join(changed))
+
+
+def _compared_arm(study: Study, name: str | None) -> Arm | None:
+    arms = {arm.name.casefold(): arm for arm in study.arms.filter(compared=True)}
+    if name and name.casefold() not in arms:
+        raise Refusal(f"This study has no arm “{name}”.")
+    return arms[name.casefold()] if name else None
 
 
 @transaction.atomic
@@ -106,6 +126,8 @@ def retire_arm(*, arm: Arm, by: User) -> list[Arm]:
     """Stop comparing an arm. Returns the arms that nothing needs now, for the caller to delete."""
     lock(arm.study, Study.Stage.DRAFT)
     audit.record(by, "arm removed", arm.study_id, arm=arm.pk)
+    for role in COMPARED:
+        Study.objects.filter(**{role: arm}).update(**{role: None})
     if refinement := arm.refinements.first():
         if arm.source != Arm.Source.NETWORK:
             raise Refusal(f"The arm “{refinement.name}” starts from this one. Remove that first.")

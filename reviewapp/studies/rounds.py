@@ -11,10 +11,11 @@ from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
 from reviewapp.errors import Refusal
 from reviewapp.studies.access import BLINDED, lock
-from reviewapp.studies.models import Membership, Role, Round, Study
+from reviewapp.studies.models import Membership, Role, Round, Study, Task
 from reviewapp.studies.people import active_readers
 
 MAX_ROUNDS = 20
+CORRECTION_WASHOUT_DAYS = 35
 
 
 def readers_of(round: Round) -> QuerySet[Membership]:
@@ -23,13 +24,19 @@ def readers_of(round: Round) -> QuerySet[Membership]:
 
 
 @transaction.atomic
-def add_round(*, study: Study, by: User, kind: str = Round.Kind.INDIVIDUAL, **plan: Any) -> Round:
+def add_round(
+    *, study: Study, by: User, kind: str = Round.Kind.INDIVIDUAL, task: str = Task.RATE, **plan: Any
+) -> Round:
     """A round added after the last one closed opens the study again."""
     lock(study, *BLINDED)
     if study.rounds.count() >= MAX_ROUNDS:
         raise Refusal(f"A study can have at most {MAX_ROUNDS} rounds.")
+    if task == Task.CORRECT:
+        if kind == Round.Kind.PANEL:
+            raise Refusal("Corrections are made by one person at a time, not by a panel.")
+        plan = {"washout_days": CORRECTION_WASHOUT_DAYS, **plan}
     number = 1 + (study.rounds.aggregate(last=Max("number"))["last"] or 0)
-    round = study.rounds.create(number=number, kind=kind, tasks=["rate"])
+    round = study.rounds.create(number=number, kind=kind, task=task)
     _apply(round, **plan)
     if study.stage == Study.Stage.CLOSED:
         study.stage = Study.Stage.OPEN

@@ -4,8 +4,8 @@ from typing import Any
 
 from rest_framework import serializers as fields
 
-from reviewapp.studies.models import Arm, Question, Role, Round, Specialty, Study
-from reviewapp.web.api import Shape
+from reviewapp.studies.models import Arm, Question, Role, Round, Specialty, Study, Task
+from reviewapp.web.api import Number, Shape
 
 ADDED_KINDS = [Question.Kind.CHOICE, Question.Kind.SCALE, Question.Kind.YES_NO, Question.Kind.TEXT]
 
@@ -71,7 +71,7 @@ class QuestionShape(Asked):
 
 class RoundPlan(Shape):
     primary = fields.BooleanField(required=False)
-    washout_days = fields.FloatField(min_value=0, max_value=3650, required=False)
+    washout_days = Number(min_value=0, max_value=3650, required=False)
     together = fields.BooleanField(required=False, help_text="Its readers sit together.")
     due_on = fields.DateField(required=False, allow_null=True)
     readers = fields.ListField(
@@ -87,6 +87,7 @@ class RoundPlan(Shape):
 
 class NewRound(RoundPlan):
     kind = fields.ChoiceField(Round.Kind.choices, required=False)
+    task = fields.ChoiceField([Task.RATE, Task.CORRECT], required=False)
 
 
 class RoundChange(RoundPlan):
@@ -127,12 +128,31 @@ class Protocol(Shape):
     required_specialties = fields.ListField(
         child=fields.ChoiceField(Specialty.choices), required=False, max_length=4
     )
+    test_arm = fields.CharField(required=False, allow_null=True, help_text="An arm's name.")
+    reference_arm = fields.CharField(required=False, allow_null=True, help_text="An arm's name.")
+    margin = Number(
+        min_value=0.001,
+        max_value=0.5,
+        required=False,
+        allow_null=True,
+        help_text="For non-inferiority: 0.1 allows 10 points fewer usable cases.",
+    )
+    expected_preference = Number(min_value=0.55, max_value=1, required=False, allow_null=True)
+    expected_ties = Number(min_value=0, max_value=0.9, required=False)
+    primary_time = fields.ChoiceField(Study.Clock.choices, required=False)
+    fixed_order = fields.BooleanField(
+        required=False, help_text="Correct the arms in their listed order, not in a crossover."
+    )
+    allow_snap = fields.BooleanField(required=False, help_text="Offer “Snap to edge”.")
 
 
 class NewStudy(Protocol):
     design = fields.ChoiceField(Study.Design.choices, required=False)
     pilot = fields.BooleanField(required=False, help_text="Anyone may read; it is not blind.")
     arms = NewArm(many=True, required=False, help_text="By default, the design's.")
+    corrections = fields.BooleanField(
+        required=False, help_text="Add a round of timed corrections, with a five-week washout."
+    )
 
 
 class FollowUp(Shape):

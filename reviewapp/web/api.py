@@ -1,5 +1,6 @@
 """What every API view shares: reading a body, and errors as one line."""
 
+import math
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from inference.errors import ImagingError
 from reviewapp.errors import Refusal
 
 NOT_FOUND = "There is nothing at this address for you."
@@ -18,6 +20,16 @@ NOT_FOUND = "There is nothing at this address for you."
 
 class Shape(serializers.Serializer[Any]):
     """A request or response body with a fixed list of fields."""
+
+
+class Number(serializers.FloatField):
+    """The text "nan" would pass a plain float field's limits."""
+
+    def to_internal_value(self, data: Any) -> float:
+        value = super().to_internal_value(data)
+        if not math.isfinite(value):
+            self.fail("invalid")
+        return value
 
 
 class OneRepresentation(DefaultContentNegotiation):
@@ -46,6 +58,8 @@ def one_line_error(error: Exception, context: dict[str, Any]) -> Response | None
     match error:
         case Refusal():
             return Response({"detail": str(error)}, status=409)
+        case ImagingError():
+            return Response({"detail": f"The file cannot be used: {error.cause}."}, status=400)
         case Http404():
             return Response({"detail": NOT_FOUND}, status=404)
         case RecursionError():

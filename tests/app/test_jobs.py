@@ -45,14 +45,14 @@ def sent(monkeypatch):
         monkeypatch.setitem(HANDLERS, handler.__name__, f"{__name__}.{handler.__name__}")
     messages = []
     monkeypatch.setattr(
-        "reviewapp.jobs.broker.app.send_task", lambda name, args: messages.extend(args)
+        "reviewapp.jobs.broker.app.send_task", lambda name, args, queue: messages.extend(args)
     )
     return messages
 
 
 def expire():
     Job.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
-    services.sweep()
+    services.sweep("batch")
 
 
 def test_workers_racing_for_a_job_give_one_result():
@@ -96,7 +96,7 @@ def test_orderly_stops_do_not_use_up_the_attempts():
     job = services.enqueue("record_result")
     for _ in range(5):
         leases.claim(job.pk)
-        services.hand_back()
+        services.hand_back("batch")
     leases.claim(job.pk)
     expire()
     assert Job.objects.get().state == "queued"
@@ -122,9 +122,10 @@ def test_a_failure_is_one_readable_line(kind, error):
 
 def test_the_sweep_sends_a_job_once_and_again_when_the_message_seems_lost(sent):
     job = services.enqueue("record_result")
-    services.sweep()
-    services.sweep()
+    services.enqueue("record_result", "interactive")  # another worker's
+    services.sweep("batch")
+    services.sweep("batch")
     assert sent == [job.pk]
     Job.objects.update(sent_at=timezone.now() - 2 * services.RESEND_AFTER)
-    services.sweep()
+    services.sweep("batch")
     assert sent == [job.pk, job.pk]

@@ -123,7 +123,7 @@ def test_the_preview_shows_added_questions_on_a_phantom(page_of):
     submit(page, "Save options")
     page.get_by_role("link", name="Preview what readers will see").click()
     expect(page.get_by_text("Making the phantom")).to_be_visible()
-    run_jobs(preview=True)
+    run_jobs("preview")
     shown(page)
     expect(page.get_by_role("group", name="Dome <b>quality</b>")).to_have_count(3)
     expect(page.get_by_role("radio", name="Blurred")).to_have_count(3)

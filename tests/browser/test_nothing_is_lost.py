@@ -69,7 +69,7 @@ def test_a_submit_without_a_connection_waits_for_it(page):
     page.context.set_offline(True)
     press(page, *WHOLE_CASE, "Enter", "Enter")
     expect(page.get_by_text("No connection to the server")).to_be_visible()
-    expect(page.get_by_text("Draft not sent yet")).to_be_visible()
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
     page.context.set_offline(False)
     shown(page, other_than=first)
     expect(page.get_by_text("No connection to the server")).to_be_hidden()
@@ -80,7 +80,7 @@ def test_a_tab_closed_without_a_connection_is_sent_at_the_next_visit(page):
     context = page.context
     context.set_offline(True)
     press(page, *WHOLE_CASE)
-    expect(page.get_by_text("Draft not sent yet")).to_be_visible()
+    expect(page.get_by_text("Not saved yet")).to_be_visible()
     page.close()
     assert Draft.objects.get().values == {}
     context.set_offline(False)

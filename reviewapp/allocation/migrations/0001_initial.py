@@ -53,6 +53,12 @@ class Migration(migrations.Migration):
                 ("alias", models.CharField(max_length=8)),
                 ("position", models.PositiveIntegerField()),
                 (
+                    "turn",
+                    models.PositiveSmallIntegerField(
+                        help_text="Which of a case's corrections it is, from 1."
+                    ),
+                ),
+                (
                     "complete",
                     models.BooleanField(help_text="Whether it shows all of the study's arms."),
                 ),

@@ -17,6 +17,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("kind", models.CharField(max_length=40)),
+                ("queue", models.CharField(max_length=12)),
                 ("keys", models.JSONField(default=dict)),
                 (
                     "state",

@@ -15,6 +15,44 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
+            name="Arm",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=60)),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[
+                            ("uploaded", "Uploaded mask"),
+                            ("network", "Network"),
+                            ("level_set", "Level set"),
+                        ],
+                        max_length=10,
+                    ),
+                ),
+                ("preset", models.CharField(blank=True, max_length=60)),
+                ("by_machine", models.BooleanField()),
+                ("compared", models.BooleanField(default=True)),
+                (
+                    "base",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="refinements",
+                        to="studies.arm",
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["pk"],
+            },
+        ),
+        migrations.CreateModel(
             name="Study",
             fields=[
                 (
@@ -70,6 +108,28 @@ class Migration(migrations.Migration):
                 ("show_differences", models.BooleanField(default=False)),
                 ("ask_machine", models.BooleanField(default=False)),
                 ("required_specialties", models.JSONField(default=list)),
+                (
+                    "margin",
+                    models.FloatField(
+                        help_text="For non-inferiority, as a share of cases.", null=True
+                    ),
+                ),
+                ("expected_preference", models.FloatField(null=True)),
+                ("expected_ties", models.FloatField(default=0)),
+                (
+                    "primary_time",
+                    models.CharField(
+                        choices=[
+                            ("from_first_change", "From the first change to acceptance"),
+                            ("from_opening", "From opening to acceptance"),
+                            ("active", "Active time only"),
+                        ],
+                        default="from_first_change",
+                        max_length=20,
+                    ),
+                ),
+                ("fixed_order", models.BooleanField(default=False, help_text="Else a crossover.")),
+                ("allow_snap", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("opened_at", models.DateTimeField(null=True)),
                 ("unblinded_at", models.DateTimeField(null=True)),
@@ -80,6 +140,24 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.PROTECT,
                         related_name="+",
                         to="studies.study",
+                    ),
+                ),
+                (
+                    "reference_arm",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="studies.arm",
+                    ),
+                ),
+                (
+                    "test_arm",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to="studies.arm",
                     ),
                 ),
             ],
@@ -205,51 +283,12 @@ class Migration(migrations.Migration):
                 "ordering": ["pk"],
             },
         ),
-        migrations.CreateModel(
-            name="Arm",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("name", models.CharField(max_length=60)),
-                (
-                    "source",
-                    models.CharField(
-                        choices=[
-                            ("uploaded", "Uploaded mask"),
-                            ("network", "Network"),
-                            ("level_set", "Level set"),
-                        ],
-                        max_length=10,
-                    ),
-                ),
-                ("preset", models.CharField(blank=True, max_length=60)),
-                ("by_machine", models.BooleanField()),
-                ("compared", models.BooleanField(default=True)),
-                (
-                    "base",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="refinements",
-                        to="studies.arm",
-                    ),
-                ),
-                (
-                    "study",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="arms",
-                        to="studies.study",
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["pk"],
-            },
+        migrations.AddField(
+            model_name="arm",
+            name="study",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.PROTECT, related_name="arms", to="studies.study"
+            ),
         ),
         migrations.CreateModel(
             name="Round",
@@ -269,7 +308,14 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
-                ("tasks", models.JSONField(default=list)),
+                (
+                    "task",
+                    models.CharField(
+                        choices=[("rate", "Rate"), ("correct", "Correct"), ("guess", "Guess")],
+                        default="rate",
+                        max_length=10,
+                    ),
+                ),
                 ("primary", models.BooleanField(default=False)),
                 ("washout", models.DurationField(default=datetime.timedelta)),
                 (

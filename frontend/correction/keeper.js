@@ -1,0 +1,158 @@
+/** Keeps a sitting's mask and clock events: in this browser at once, then on the server. */
+/** @import { Clock } from "./clock.js" */
+import { ApiError, call } from "../api.js";
+import * as shelf from "../shelf.js";
+
+const PREFIX = "segjury.correction.";
+const EVERY_MS = 700;
+const QUIET_MS = 2000;
+
+/** @param {Uint8Array} bytes */
+function toBase64(bytes) {
+  let text = "";
+  for (let at = 0; at < bytes.length; at += 0x8000) {
+    text += String.fromCharCode(...bytes.subarray(at, at + 0x8000));
+  }
+  return btoa(text);
+}
+
+/** @param {string} text */
+export const fromBase64 = (text) => Uint8Array.from(atob(text), (sign) => sign.charCodeAt(0));
+
+/**
+ * Send what closed or crashed tabs left behind.
+ * @param {typeof call} send
+ */
+export async function sendLeftovers(send) {
+  for (const [key, { url, work }] of shelf.all(PREFIX)) {
+    try {
+      await send("POST", url, work);
+    } catch (error) {
+      if (!(error instanceof ApiError) || error.passing) throw error;
+      if (error.status === 404) continue; // someone else's, who also uses this browser
+    }
+    shelf.remove(key);
+  }
+}
+
+/** Fires "state", and "refused" (detail: why) when the server will take no more from this tab. */
+export class Keeper extends EventTarget {
+  /** @type {number | null} */
+  trouble = null;
+  /** Whether the server lacks an edit. */
+  unsaved = false;
+  /** Whether that edit is not in the browser's storage either. */
+  fragile = false;
+  refused = false;
+  #edited = false;
+  /** @type {string | null} */
+  #snapshot = null;
+  #number = 0;
+  #sentAt = 0;
+  #shelving = Promise.resolve();
+  /** @type {Promise<void> | null} */
+  #sending = null;
+  #timer = 0;
+
+  /**
+   * @param {{ url: string, sitting: string, clock: Clock, snapshot: () => Promise<Uint8Array> }} of
+   */
+  constructor(of) {
+    super();
+    this.of = of;
+    this.start();
+  }
+
+  start() {
+    this.#timer = setInterval(() => this.#save(), EVERY_MS);
+  }
+
+  edited() {
+    const news = !this.unsaved;
+    this.#edited = this.unsaved = this.fragile = true;
+    if (news) this.dispatchEvent(new Event("state"));
+  }
+
+  /** A slow or hanging request never holds up the copy in the browser. */
+  async #save() {
+    this.of.clock.checkPresence();
+    await this.shelve();
+    const { clock } = this.of;
+    const due = this.#snapshot || clock.events.length || clock.now - this.#sentAt > QUIET_MS;
+    if (due && !this.refused) this.#sendOnce();
+  }
+
+  #sendOnce() {
+    return (this.#sending ??= this.#send().finally(() => (this.#sending = null)));
+  }
+
+  shelve() {
+    this.#shelving = this.#shelving.then(async () => {
+      if (this.#edited) {
+        this.#edited = false;
+        this.#snapshot = toBase64(await this.of.snapshot());
+        this.#number += 1;
+      }
+      if (this.refused || !(this.#snapshot || this.of.clock.events.length)) return;
+      const stored = shelf.put(this.#key, { url: this.of.url, work: this.#work });
+      this.fragile = this.#edited || (this.unsaved && !stored);
+    });
+    return this.#shelving;
+  }
+
+  /** Resolves when the server has all, up to now, or has refused it. */
+  async drain() {
+    const until = this.of.clock.now;
+    while (!this.refused && (this.unsaved || this.#sentAt < until)) {
+      await this.shelve();
+      await this.#sendOnce();
+      if (this.trouble !== null) await new Promise((retry) => setTimeout(retry, EVERY_MS));
+    }
+  }
+
+  stop() {
+    clearInterval(this.#timer);
+  }
+
+  get #key() {
+    return PREFIX + this.of.sitting;
+  }
+
+  get #work() {
+    const { sitting, clock } = this.of;
+    const mask = { snapshot: this.#snapshot, snapshot_number: this.#number };
+    return { sitting, now_ms: clock.now, events: [...clock.events], ...mask };
+  }
+
+  async #send() {
+    const work = this.#work;
+    try {
+      await call("POST", this.of.url, work);
+      this.trouble = null;
+      this.#sentAt = work.now_ms;
+      this.of.clock.events.splice(0, work.events.length);
+      if (work.snapshot_number === this.#number) {
+        this.#snapshot = null;
+        shelf.remove(this.#key);
+      }
+      this.unsaved = this.#edited || this.#snapshot !== null;
+      this.fragile &&= this.unsaved;
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      // A 404 may only mean that someone else has signed in, in another tab.
+      if (error.passing || (error.status === 404 && this.unsaved)) {
+        this.trouble = error.status === 404 ? 401 : error.status;
+      } else this.#refuse(error.message);
+    }
+    this.dispatchEvent(new Event("state"));
+  }
+
+  /** @param {string} why */
+  #refuse(why) {
+    this.refused = true;
+    this.trouble = null;
+    this.fragile = false;
+    shelf.remove(this.#key);
+    this.dispatchEvent(new CustomEvent("refused", { detail: why }));
+  }
+}
