@@ -37,8 +37,11 @@ export class Bench extends EventTarget {
     this.mask.replace(scene.data.masks?.[0]);
     this.model = new ModelFollower(this);
     if (draft) this.mask.replace(draft);
-    this.mask.endStep();
-    this.history = new History([this.mask, this.seeds.inside, this.seeds.outside]);
+    /** The mask as it was opened, or as the server last left it: what differs was drawn. */
+    this.undrawn = blank();
+    this.undrawn.replace(draft ?? scene.data.masks?.[0]);
+    for (const mask of [this.mask, this.undrawn]) mask.endStep();
+    this.history = new History([this.mask, this.undrawn, this.seeds.inside, this.seeds.outside]);
     this.#announced = this.mask.version;
     scene.data.masks = [this.mask];
     this.model.follow();
@@ -83,7 +86,7 @@ export class Bench extends EventTarget {
    * Have the server edit the mask. Nothing else can change it meanwhile.
    * @param {string} name
    * @param {object} values
-   * @param {EditableMask[]} painted seeds or a region, which success uses up
+   * @param {EditableMask[]} painted further masks to send, which success uses up
    */
   async operate(name, values = {}, painted = []) {
     if (!this.free) return;
@@ -96,7 +99,10 @@ export class Bench extends EventTarget {
       const { version } = this.mask;
       this.mask.replace(outcome);
       if (this.mask.version === version) this.notice = "Nothing changed.";
-      else for (const mask of painted) mask.replace();
+      else {
+        for (const mask of painted) mask.replace();
+        this.undrawn.replace(outcome);
+      }
       this.commit();
     } else this.notice = outcome;
     this.stopWaiting();

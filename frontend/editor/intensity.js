@@ -16,9 +16,11 @@ export function heldToRange(bench, { intensity, low, high }, take) {
     (value, n) => (value - header.offset) / header.step + (n ? 1e-6 : -1e-6),
   );
   const within = intensity === "within";
+  /** @type {(Uint16Array | null)[]} */
+  const slices = [];
   return (first, stop, j, k) => {
     if (stop <= first) return;
-    const codes = scan.slice(k);
+    const codes = (slices[k] ??= scan.slice(k));
     if (!codes) bench.notice = "Slices that have not loaded were left as they are.";
     const row = j * grid.shape[0];
     for (let i = first, from = first; codes && i <= stop; i++) {

@@ -28,7 +28,7 @@ export const FIRST_SETTINGS = {
   across: "2",
   seed: "inside",
   seedDiameter: 5,
-  reach: 15,
+  reach: 10,
   regionDiameter: 30,
 };
 

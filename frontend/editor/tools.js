@@ -118,6 +118,7 @@ function islands(bench, settings) {
 
 /** @type {Tools} */
 function wholeMask(bench, settings) {
+  const across = () => ({ axis: Number(settings.across) });
   const holes = () => ({ axis: settings.holes === "all" ? null : Number(settings.holes) });
   return [
     {
@@ -147,9 +148,12 @@ function wholeMask(bench, settings) {
     {
       name: "Fill between",
       key: "0",
-      hint: "Fills the empty slices that lie between drawn ones.",
+      hint: "Correct every few slices, then carry the edits across those between. Or fill slices that are empty.",
       settings: ["across"],
-      actions: { Fill: () => bench.operate("fill-between", { axis: Number(settings.across) }) },
+      actions: {
+        "Carry edits": () => bench.operate("fill-edits", across(), [bench.undrawn]),
+        "Fill empty slices": () => bench.operate("fill-between", across()),
+      },
     },
   ];
 }
@@ -174,14 +178,14 @@ function seeds(bench, settings) {
     {
       name: "Seeds",
       key: "s",
-      hint: "Mark what is inside, and with Alt what is outside. Within reach of the seeds, the contour moves to the edge between them.",
+      hint: "Mark what is missing as inside, and with Alt a leak as outside. Seeds spread to the nearest edges within their reach.",
       settings: ["seed", "seedDiameter", "reach"],
       size: "seedDiameter",
       swaps: "seed",
       adds: () => settings.seed === "inside",
       stroke,
       actions: {
-        "Grow from seeds": () =>
+        "Grow seeds": () =>
           bench.operate("grow-seeds", { reach: settings.reach }, [inside, outside]),
         "Clear seeds": clear,
       },

@@ -130,14 +130,14 @@ export function drawContours(context, contours, placement, { fill, lineWidth }) 
       context.globalAlpha = FILL_ALPHA / (contours.length + 1);
       context.fillStyle = colour;
       context.fill("evenodd");
-    } else {
+    } else if (lineWidth > 1) {
       // A dark rim keeps the line clear where the tissue is as bright as it is.
       Object.assign(context, { strokeStyle: "#0007", lineWidth: lineWidth + 1.5 });
       context.stroke();
     }
   }
   Object.assign(context, { globalCompositeOperation: "source-over", globalAlpha: 1 });
-  context.lineWidth = fill ? 1 : lineWidth;
+  context.lineWidth = fill ? Math.min(1, lineWidth) : lineWidth;
   strokeInTurn(context, contours, placement);
   context.restore();
 }

@@ -13,6 +13,7 @@ import { Pane } from "./pane.js";
 const FOLLOW_PIXELS = 30;
 const PADDING_PIXELS = 4;
 const PIN_REACH_MM = 6;
+const SPECKLED_CORNERS = 3000;
 const SWIPE_PIXELS_PER_SLICE = 10;
 const WINDOW_PIXELS = 300;
 
@@ -158,7 +159,10 @@ export class SlicePane extends Pane {
     const contours = scene.slots
       .map(({ colour }, slot) => ({ colour, loops: this.#loops[slot] ?? [] }))
       .filter((_, slot) => scene.visible[slot] && this.#shows(slot));
-    const lineWidth = Math.min(...this.size) > 400 ? 1.75 : 1.25;
+    const usual = Math.min(...this.size) > 400 ? 1.75 : 1.25;
+    // Painting by intensity leaves speckle, which only a hairline draws within a frame.
+    const corners = this.#loops.flat().reduce((sum, loop) => sum + loop.length / 2, 0);
+    const lineWidth = scene.guest && corners > SPECKLED_CORNERS ? 1 / Math.max(1, density) : usual;
     const fill = scene.choices.style === "fill";
     drawContours(context, contours, this.#placement(), { fill, lineWidth });
   }

@@ -31,10 +31,10 @@ def display_surface(mask: Volume) -> Surface:
     """The surface of a mask that is not empty."""
     mesh = build_mesh(mask)
     vertices = np.asarray(mesh.vertices) - mask.affine[:3, 3]
-    vertices, faces = _merge_close(
-        vertices, np.asarray(mesh.faces), np.asarray(mesh.vertex_normals)
-    )
-    return Surface(vertices, faces, _normals(vertices, faces), _openness(vertices, mask))
+    faces = np.asarray(mesh.faces)
+    vertices, faces = _merge_close(vertices, faces, _normals(vertices, faces, passes=0))
+    normals = _normals(vertices, faces, NORMAL_SMOOTHING_PASSES)
+    return Surface(vertices, faces, normals, _openness(vertices, mask))
 
 
 def _merge_close(vertices: Floats, faces: Indices, normals: Floats) -> tuple[Floats, Indices]:
@@ -59,13 +59,13 @@ def _means(values: Floats, group: Indices) -> Floats:
     return np.asarray(sums / np.bincount(group)[:, None], dtype=np.float64)
 
 
-def _normals(vertices: Floats, faces: Indices) -> Floats:
-    """Averaged over a few rings of neighbours, which calms the voxels' grain in the light."""
+def _normals(vertices: Floats, faces: Indices, passes: int) -> Floats:
+    """Averaged over some rings of neighbours, which calms the voxels' grain in the light."""
     a, b, c = vertices[faces.T]
     corners = (faces.ravel(), np.repeat(np.arange(len(faces)), 3))
     touches = sparse.csr_array((np.ones(faces.size), corners), shape=(len(vertices), len(faces)))
     normals = touches @ np.cross(b - a, c - a)
-    for _ in range(NORMAL_SMOOTHING_PASSES):
+    for _ in range(passes):
         normals = np.asarray(touches @ (touches.T @ normals))
     lengths = np.linalg.norm(normals, axis=1, keepdims=True)
     return np.asarray(normals / np.maximum(lengths, 1e-12), dtype=np.float64)

@@ -1,4 +1,4 @@
-"""Filling the empty slices between drawn ones, by shape-based interpolation."""
+"""Filling the slices between drawn ones, by shape-based interpolation."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -7,17 +7,18 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from inference.editing.morphology import surroundings
+from inference.editing.morphology import surroundings, within
 from inference.errors import ImagingError
 from inference.volume import Array
+
+MOST_EDIT_GAP_MM = 25
 
 
 def fill_between(mask: Array, axis: int, spacing_mm: Sequence[float]) -> None:
     """Fill each run of empty slices across `axis`, in place. Drawn slices stay as they are."""
     box = surroundings(mask, [0, 0, 0])
     slices = np.moveaxis(mask[box or np.s_[:0]], axis, 0)
-    drawn = np.flatnonzero(slices.any(axis=(1, 2))).tolist()
-    gaps = [(low, high) for low, high in itertools.pairwise(drawn) if high > low + 1]
+    gaps = _gaps(slices)
     if not gaps:
         raise ImagingError("there is no empty slice between two drawn ones in that plane")
     pixel_mm = np.delete(spacing_mm, axis)
@@ -27,8 +28,40 @@ def fill_between(mask: Array, axis: int, spacing_mm: Sequence[float]) -> None:
             slices[index] = shape
 
 
+def fill_edits(mask: Array, before: Array, axis: int, spacing_mm: Sequence[float]) -> None:
+    """Carry what has changed since `before` across the untouched slices between changed ones.
+
+    Those slices gain only near what was added, and lose only near what was removed.
+    """
+    box = surroundings(mask | before, [0, 0, 0]) or np.s_[:0]
+    slices, old = (np.moveaxis(each[box], axis, 0) for each in (mask, before))
+    step_mm, pixel_mm = spacing_mm[axis], np.delete(spacing_mm, axis)
+    gaps = [gap for gap in _gaps(slices != old) if np.ptp(gap) * step_mm <= MOST_EDIT_GAP_MM]
+    if not gaps:
+        raise ImagingError(f"first edit two slices of that plane up to {MOST_EDIT_GAP_MM} mm apart")
+    for low, high in gaps:
+        now, was = slices[[low, high]], old[[low, high]]
+        # A slanting surface moves about as far sideways as it is from the nearer drawn slice.
+        near_mm = (high - low) * step_mm / 2
+        gains, losses = (
+            within((change[0] | change[1])[..., None], near_mm, [*pixel_mm, 2 * near_mm])[..., 0]
+            for change in (now & ~was, was & ~now)
+        )
+        for index, shape in enumerate(_blends(now[0], now[1], high - low, pixel_mm), low + 1):
+            np.copyto(slices[index], shape, where=np.where(shape, gains, losses))
+
+
+def _gaps(slices: Array) -> list[tuple[int, int]]:
+    """The slices on either side of each run of empty ones."""
+    drawn = np.flatnonzero(slices.any(axis=(1, 2))).tolist()
+    return [(low, high) for low, high in itertools.pairwise(drawn) if high > low + 1]
+
+
 def _blends(first: Array, last: Array, steps: int, pixel_mm: Array) -> Iterator[Array]:
     """The shapes on the way. Two that do not meet would fade, so those slide as they change."""
+    if not (first.any() and last.any()):
+        yield from (first if 2 * step < steps else last for step in range(1, steps))
+        return
     slide = np.zeros(2, int)
     if not (first & last).any():
         slide = np.rint(np.argwhere(last).mean(0) - np.argwhere(first).mean(0)).astype(int)

@@ -9,6 +9,7 @@ OPERATIONS: tuple[str, ...] = (
     "median",
     "margin",
     "fill-between",
+    "fill-edits",
     "grow-seeds",
     "snap",
     "mesh",

@@ -9,7 +9,7 @@ import numpy as np
 from inference.display.bundle import section
 from inference.display.contour import encode_surface
 from inference.editing import edges, morphology
-from inference.editing.between import fill_between
+from inference.editing.between import fill_between, fill_edits
 from inference.editing.requests import Request
 from inference.editing.snapshots import encode_snapshot
 from inference.errors import ImagingError
@@ -62,6 +62,8 @@ def _edit(name: str, asked: Request, load_image: Callable[[], Volume]) -> None:
             morphology.margin(mask, mm, spacing)
         case "fill-between":
             fill_between(mask, asked.axis(), spacing)
+        case "fill-edits":
+            fill_edits(mask, asked.painted(1), asked.axis(), spacing)
         case "grow-seeds":
             seeds = asked.painted(1), asked.painted(2)
             reach_mm = asked.number("reach", 1, MOST_SEED_REACH_MM)

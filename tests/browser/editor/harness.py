@@ -34,7 +34,7 @@ class EditorHarness(Harness):
 
 
 class _OperationHandler(_Handler):
-    def do_POST(self):
+    def do_POST(self):  # noqa: N802
         self.server.requests.append(self.path)
         body = self.rfile.read(int(self.headers["Content-Length"]))
         try:

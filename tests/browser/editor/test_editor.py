@@ -33,7 +33,8 @@ def test_a_snapshot_is_the_mask_at_the_call(desk):
     erased = desk.mask()
     script = """() => {
       const snapshot = editor.snapshot();
-      document.body.dispatchEvent(new KeyboardEvent("keydown", { key: "z", ctrlKey: true, bubbles: true }));
+      const undo = { key: "z", ctrlKey: true, bubbles: true };
+      document.body.dispatchEvent(new KeyboardEvent("keydown", undo));
       return snapshot.then(hex);
     }"""
     assert_array_equal(desk.decoded(bytes.fromhex(desk.run(script))), erased)

@@ -73,10 +73,25 @@ def test_two_equal_discs_fill_to_a_cylinder(blank):
     blank.choose("Paint")
     for j in (20, 31):
         blank.draw("coronal", [[30.3, j, 12.2]])
-    blank.choose("Fill between", "Fill")
+    blank.choose("Fill between", "Fill empty slices")
     assert "no empty slice" in blank.status
-    blank.choose("Coronal", "Fill")
+    blank.choose("Coronal", "Fill empty slices")
     assert_array_equal(blank.mask(), cylinder())
+
+
+def test_edits_since_the_last_server_tool_are_carried_across(blank):
+    blank.choose("Paint", "Ball")
+    blank.draw("coronal", [[65, 26, 22]])
+    blank.choose("Margin", "Grow")
+    ball = blank.mask()
+    blank.choose("Paint", "Disc")
+    for j in (20, 31):
+        blank.draw("coronal", [[30.3, j, 12.2]])
+    blank.choose("Fill between", "Coronal")
+    for _ in range(2):  # undoing it must also bring back what counts as edited
+        blank.choose("Carry edits")
+        assert_array_equal(blank.mask(), ball | cylinder())
+        blank.choose("Undo")
 
 
 def cylinder():
@@ -92,7 +107,7 @@ def test_seeds_grow_into_the_organ_and_come_back_with_undo(blank):
     blank.choose("Outside")
     blank.draw("axial", [[8, 20, 15], [8, 50, 15]])
     assert blank.events("change") == []
-    blank.choose("Grow from seeds")
+    blank.choose("Grow seeds")
     mask = blank.mask()
     assert 2 * (mask & ORGAN).sum() / (mask.sum() + ORGAN.sum()) > 0.95
     seeds = blank.panes("axial").locator(".editor-inside")

@@ -46,7 +46,7 @@ def blobs(seed):
 
 
 def ball(centre, radius_mm):
-    return np.linalg.norm((np.indices(SHAPE).T - centre) * SPACING, axis=-1).T <= radius_mm
+    return radius_mm >= np.linalg.norm((np.indices(SHAPE).T - centre) * SPACING, axis=-1).T
 
 
 def dice(a, b):
@@ -118,19 +118,40 @@ def test_shapes_that_do_not_meet_slide_between_their_slices():
     assert np.array_equal(operate("fill-between", ends, axis=2), slanted)
 
 
+def test_edits_are_carried_across_the_slices_between_them_and_nowhere_else():
+    before = EMPTY.copy()
+    before[10:50, 10:30, 1:22] = True
+    before[44:48, 30:34, 4] = True  # a detail that only a slice between has
+    wanted = before.copy()
+    wanted[12:20, 30:38, 2:7] = True
+    wanted[25:31, 10:16, 2:7] = False
+    wanted[12:20, 30:38, 20] = True  # too far from the last edit to be joined to it
+    drawn = wanted.copy()
+    drawn[..., 3:6] = before[..., 3:6]
+    assert np.array_equal(operate("fill-edits", drawn, before, axis=2), wanted)
+
+
 ORGAN = ball([24, 24, 11], 13)
 SCAN = (100 * ORGAN + np.random.default_rng(0).normal(0, 8, SHAPE)).astype(np.int16)
 
 
-@pytest.mark.parametrize(("flooded", "least_dice"), [(10**6, 0.95), (12_000, 0.9)])
-def test_seeds_grow_to_the_edges_and_no_further_than_their_reach(monkeypatch, flooded, least_dice):
-    monkeypatch.setattr("inference.editing.edges._MOST_FLOODED_VOXELS", flooded)
+@pytest.mark.parametrize(("contested", "least_dice"), [(10**6, 0.95), (12_000, 0.9)])
+def test_seeds_grow_to_the_edges_within_their_reach(monkeypatch, contested, least_dice):
+    monkeypatch.setattr("inference.editing.edges._MOST_CONTESTED_VOXELS", contested)
     leak, far = ball([46, 24, 11], 5), ball([60, 49, 22], 3)
     inside, outside = ball([24, 24, 11], 2), ball([46, 24, 11], 2)
     grown = operate("grow-seeds", leak | far, inside, outside, scan=SCAN, reach=20)
     assert grown[far].all()
     assert not (grown & leak & ~ndimage.binary_dilation(ORGAN)).any()
     assert dice(grown & ~far, ORGAN) > least_dice
+
+
+def test_seeds_of_one_kind_only_add_or_only_remove():
+    mask, seed = ball([30, 24, 11], 11), ball([41, 24, 11], 2) | ball([16, 24, 11], 2)
+    added = operate("grow-seeds", mask, seed, EMPTY, scan=SCAN, reach=12)
+    removed = operate("grow-seeds", mask, EMPTY, seed, scan=SCAN, reach=12)
+    assert added[mask | seed].all()
+    assert not removed[~mask | seed].any()
 
 
 def test_snapping_is_the_level_set_within_the_region_alone():
@@ -155,7 +176,7 @@ def test_the_mesh_is_the_reading_rooms(mask):
 @pytest.mark.parametrize("mask", [EMPTY, ~EMPTY], ids=["empty", "full"])
 def test_every_named_operation_copes_with_an_empty_or_full_mask(name, mask):
     values = {"volume": 1, "size": 3, "margin": -2, "reach": 5, "axis": 0, "i": 0, "j": 0, "k": 0}
-    refusals = ("no empty slice", "not inside", "seeds first", "pick a region")
+    refusals = ("no empty slice", "edit two slices", "not inside", "seeds first", "pick a region")
     try:
         answer = run(name, body_of([mask] * 3, values), HEADER, lambda: Volume(SCAN, AFFINE))
     except ImagingError as error:
