@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.http import Http404
 from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as fields
@@ -11,7 +10,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reviewapp.cases import services
-from reviewapp.cases.models import Case
+from reviewapp.cases.models import Case, case_number
 from reviewapp.cases.status import STATES, case_statuses
 from reviewapp.studies.access import StudyView
 from reviewapp.web.api import Shape, validated
@@ -55,6 +54,16 @@ class CaseShape(Shape):
     progress = fields.FloatField()
     problems = fields.ListField(child=fields.CharField())
     same_scan_as = fields.CharField()
+    flags = fields.ListField(child=fields.CharField(), help_text="What loading doubted or changed.")
+    facts = fields.DictField(source="case.facts", help_text="All that is kept of its header.")
+
+
+class Patient(Shape):
+    patient_id = fields.CharField(max_length=200)
+
+
+class PatientCases(Shape):
+    codes = fields.ListField(child=fields.CharField())
 
 
 class Uploaded(Shape):
@@ -79,15 +88,20 @@ class CasesView(StudyView):
         return Response({"code": case.code, "unused": unused}, status=201)
 
 
+class FindPatientView(StudyView):
+    @extend_schema(request=Patient, responses=PatientCases)
+    def post(self, request: Request, study_id: int) -> Response:
+        """Find a patient's cases. The search is logged; the ID is not kept."""
+        given = validated(Patient, request.data)
+        return Response({"codes": services.find_patient(study=self.study, by=self.user, **given)})
+
+
 class OneCaseView(StudyView):
     case: Case
 
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
-        digits = kwargs["code"].upper().removeprefix("C")
-        if not (digits.isascii() and digits.isdecimal() and len(digits) < 10):
-            raise Http404
-        self.case = get_object_or_404(self.study.cases, number=int(digits))
+        self.case = get_object_or_404(self.study.cases, number=case_number(kwargs["code"]))
 
     def status(self) -> Response:
         return Response(CaseShape(case_statuses(self.study, only=self.case)[0]).data)

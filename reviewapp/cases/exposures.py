@@ -8,7 +8,9 @@ from reviewapp.cases.models import Case, Exposure
 from reviewapp.studies.models import Membership, Role, Study
 
 
-def record_sight(*, user_ids: Iterable[int], case: Case, occasion: str) -> None:
+def record_sight(
+    *, user_ids: Iterable[int], case: Case, occasion: str, named: bool = False
+) -> None:
     now = timezone.now()
     Exposure.objects.bulk_create(
         [
@@ -16,6 +18,7 @@ def record_sight(*, user_ids: Iterable[int], case: Case, occasion: str) -> None:
                 user_id=user_id,
                 fingerprint=case.fingerprint,
                 occasion=occasion,
+                named=named,
                 first_at=now,
                 last_at=now,
             )

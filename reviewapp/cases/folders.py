@@ -35,13 +35,13 @@ class CaseFolder:
     unused: list[str] = field(default_factory=list)
 
 
-def _plain(name: str) -> str:
+def plain(name: str) -> str:
     return unicodedata.normalize("NFC", name).casefold().strip()  # macOS decomposes accents
 
 
 def split_name(file_name: str) -> tuple[str, str] | None:
     """The stem and suffix of a scan or mask file; None for any other file."""
-    name = _plain(PurePath(file_name).name)
+    name = plain(PurePath(file_name).name)
     suffix = next((suffix for suffix in SUFFIXES if name.endswith(suffix)), None)
     if suffix is None or name.startswith("."):
         return None
@@ -49,14 +49,14 @@ def split_name(file_name: str) -> tuple[str, str] | None:
 
 
 def sort_files(files: Iterable[File[Any]], arms: Iterable[Arm]) -> CaseFolder:
-    uploaded = {_plain(arm.name): arm for arm in arms if arm.source == Arm.Source.UPLOADED}
+    uploaded = {plain(arm.name): arm for arm in arms if arm.source == Arm.Source.UPLOADED}
     folder = CaseFolder()
     stems = set()
     for file in files:
         name = PurePath(file.name or "").name
         stem, suffix = split_name(name) or ("", "")
-        if _plain(name) == DETAILS_FILE:
-            folder.details = _read_details(file)
+        if plain(name) == DETAILS_FILE:
+            folder.details = read_details(file)
         elif stem in stems:
             raise Refusal(f"Two files are named “{stem}”. Keep one.")
         elif stem in KINDS or stem in uploaded:
@@ -68,7 +68,7 @@ def sort_files(files: Iterable[File[Any]], arms: Iterable[Arm]) -> CaseFolder:
     return folder
 
 
-def _read_details(file: File[Any]) -> dict[str, str]:
+def read_details(file: File[Any]) -> dict[str, str]:
     try:
         given = json.loads(file.read(DETAILS_BYTES))
     except (ValueError, RecursionError):
@@ -77,11 +77,11 @@ def _read_details(file: File[Any]) -> dict[str, str]:
         raise Refusal(f"{DETAILS_FILE} is not a JSON object of at most 64 kB.")
     details = {}
     for key, value in given.items():
-        if _plain(key) in ("modality", "group", "patient") and value is not None:
+        if plain(key) in ("modality", "group", "patient") and value is not None:
             text = str(value).strip()
             if not isinstance(value, str | int) or len(text) > 60 or not text.isprintable():
-                raise Refusal(f"In {DETAILS_FILE}, {_plain(key)} must be text of at most 60 signs.")
-            details[_plain(key)] = text.upper() if _plain(key) == "modality" else text
+                raise Refusal(f"In {DETAILS_FILE}, {plain(key)} must be text of at most 60 signs.")
+            details[plain(key)] = text.upper() if plain(key) == "modality" else text
     if details.get("modality", "") not in ("", *Case.Modality.values):
         raise Refusal(f"In {DETAILS_FILE}, the modality must be CT or MR.")
     return details

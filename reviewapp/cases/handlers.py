@@ -19,14 +19,16 @@ from inference.display.bundle import union_box
 from inference.display.contour import encode_contour
 from inference.display.scan import encode_scan
 from inference.errors import ImagingError
-from inference.formats import read_image, read_mask, write_volume
+from inference.formats import load_image, load_mask, read_image, read_mask, write_volume
+from inference.formats.records import RESAMPLED, Loaded
 from inference.levelset.presets import PRESETS
 from inference.phantom import make_phantom
-from inference.volume import Volume, fingerprint, place_on, resolve_modality, same_lattice
+from inference.volume import Volume, fingerprint, resolve_modality
 from reviewapp.cases import pipeline
 from reviewapp.cases.models import Case, Mask, Step
 from reviewapp.cases.preview import INDEX_FILE
 from reviewapp.cases.storage import delete_folder, new_folder, staging
+from reviewapp.errors import Refusal
 from reviewapp.jobs.leases import Attempt, LeaseLostError
 from reviewapp.studies.access import lock
 from reviewapp.studies.models import Arm
@@ -49,7 +51,7 @@ def fresh_folder(kind: str) -> Iterator[str]:
     folder = new_folder(kind)
     try:
         yield folder
-    except (ImagingError, LeaseLostError, OSError, MemoryError):
+    except (ImagingError, LeaseLostError, Refusal, OSError, MemoryError):
         # Not after a database error: the commit may have gone through.
         delete_folder(folder)
         raise
@@ -83,19 +85,24 @@ def _store_display(image: Volume, case: Case) -> None:
         case.slab_count += 1
 
 
+def store_scan_files(case: Case, scan: Loaded) -> None:
+    """Write the voxels and what the viewer draws into the case's folder."""
+    case.modality = resolve_modality(scan.volume, case.modality or None)
+    case.fingerprint = case.fingerprint or fingerprint(scan.volume)
+    case.notes = list(scan.notes)
+    _store(scan.volume, case.image_file)
+    _store_display(scan.volume, case)
+
+
 def _make_scan(attempt: Attempt, step: Step, folder: str) -> None:
     case = step.case
-    image = read_image(staging().path(step.staged))
-    case.folder = folder
-    case.modality = resolve_modality(image, case.modality or None)
-    case.fingerprint = fingerprint(image)
+    scan = load_image(staging().path(step.staged))
     attempt.report(0.4)
-    _store(image, case.image_file)
-    _store_display(image, case)
+    case.folder = folder
+    store_scan_files(case, scan)
+    stored = ["folder", "modality", "fingerprint", "notes", "display_header", "slab_count"]
     with _finishing(attempt, step):
-        case.save(
-            update_fields=["folder", "modality", "fingerprint", "display_header", "slab_count"]
-        )
+        case.save(update_fields=stored)
 
 
 def _make_mask(attempt: Attempt, step: Step, folder: str) -> None:
@@ -124,8 +131,12 @@ Made = tuple[Volume, dict[str, Any]]
 
 
 def _from_upload(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
-    given = read_mask(staging().path(step.staged))
-    return place_on(given, image), {"resampled": not same_lattice(given, image)}
+    return as_uploaded(mask, load_mask(staging().path(step.staged), image))
+
+
+def as_uploaded(mask: Mask, given: Loaded) -> Made:
+    mask.notes = list(given.notes)
+    return given.volume, {"resampled": RESAMPLED in given.notes}
 
 
 def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:

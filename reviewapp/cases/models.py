@@ -20,6 +20,8 @@ class Case(models.Model):
     fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
     patient_hash = models.CharField(max_length=64, blank=True)
     series_hash = models.CharField(max_length=64, blank=True)
+    facts = models.JSONField(default=dict, help_text="Maker, model, kVp, field strength, contrast.")
+    notes = models.JSONField(default=list, help_text="What was doubtful or changed on loading.")
     # Empty until the scan is stored. A follow-up study's cases share these folders.
     folder = models.CharField(max_length=80, blank=True)
     display_header = models.JSONField(default=dict)
@@ -55,8 +57,13 @@ def case_code(number: int) -> str:
     return f"C{number:03}"
 
 
+def case_number(code: str) -> int | None:
+    digits = code.upper().removeprefix("C")
+    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 10 else None
+
+
 class Mask(models.Model):
-    """One version of one structure, on its scan's grid. It never changes."""
+    """One version of one structure, on its scan's grid. Its voxels never change."""
 
     class Kind(models.TextChoices):
         ARM = "arm"
@@ -70,6 +77,7 @@ class Mask(models.Model):
     parent = models.ForeignKey("self", models.PROTECT, null=True, related_name="children")
     author = models.CharField(max_length=150, blank=True)
     provenance = models.JSONField(default=dict)
+    notes = models.JSONField(default=list, help_text="What was doubtful or changed on loading.")
     folder = models.CharField(max_length=80, db_index=True)
     box = models.JSONField(null=True, help_text="Its extent on the display grid; null if empty.")
     created_at = models.DateTimeField(auto_now_add=True)

@@ -9,7 +9,7 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, Q, QuerySet
 from django.utils.crypto import salted_hmac
 
 from reviewapp.accounts.models import User
@@ -66,9 +66,9 @@ def add_case(
     with _staged(folder.uploads) as staged:
         lock(study, *BLINDED)
         case = study.cases.create(
-            number=1 + (study.cases.aggregate(last=Max("number"))["last"] or 0),
+            number=next_number(study),
             modality=folder.details.get("modality") or modality,
-            group=_spelt_as_before(study, folder.details.get("group") or group),
+            group=spelt_as_before(study, folder.details.get("group") or group),
             practice=practice,
             patient_hash=keyed_hash("patient", folder.details.get("patient", "")),
             series_hash=keyed_hash("series", series),
@@ -78,7 +78,37 @@ def add_case(
     return case, folder.unused
 
 
-def _spelt_as_before(study: Study, group: str) -> str:
+def next_number(study: Study) -> int:
+    return 1 + int(study.cases.aggregate(last=Max("number"))["last"] or 0)
+
+
+def cases_of_patient(study: Study, patient_id: str) -> QuerySet[Case]:
+    """A case that came without a patient ID answers to the name of its folder."""
+    name = patient_id.strip()
+    by_folder = Q(patient_hash="", series_hash=keyed_hash("series", name))
+    found = study.cases.filter(Q(patient_hash=keyed_hash("patient", name)) | by_folder)
+    return found if name else found.none()
+
+
+def find_patient(*, study: Study, by: User, patient_id: str) -> list[str]:
+    """The codes of a patient's cases. The log keeps who asked and what they got, not the ID."""
+    found = list(cases_of_patient(study, patient_id))
+    audit.record(by, "patient looked up", study.pk, cases=" ".join(str(c.pk) for c in found))
+    return [case.code for case in found]
+
+
+@transaction.atomic
+def name_author(*, case: Case, by: User, author: str, arm: Arm | None = None) -> None:
+    """Who drew this arm's mask, or else each mask that was uploaded as a person's."""
+    _lock_case(case)
+    drawn = Q(arm=None) | Q(arm__source=Arm.Source.UPLOADED, arm__by_machine=False)
+    steps = case.steps.filter(Q(arm=arm) if arm else drawn).exclude(kind=Step.SCAN)
+    case.masks.filter(pk__in=steps.values("mask")).update(author=author)
+    steps.update(author=author)
+    audit.record(by, "contour author named", case.study_id, case=case.pk)
+
+
+def spelt_as_before(study: Study, group: str) -> str:
     """So that "HCC" and "hcc" are one group."""
     known = study.cases.order_by().values_list("group", flat=True).distinct()
     return next((name for name in known if name.casefold() == group.casefold()), group)
@@ -126,7 +156,7 @@ def change_case(
             raise Refusal("Whether a case counts is fixed once it is being read.")
         case.practice = bool(practice)
     if group is not None:
-        case.group = _spelt_as_before(case.study, group)
+        case.group = spelt_as_before(case.study, group)
     case.save(update_fields=["group", "practice"])
     audit.record(by, "case changed", case.study_id, case=case.pk)
 

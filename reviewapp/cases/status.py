@@ -4,6 +4,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
+from django.db.models import QuerySet
+
 from reviewapp.cases.models import Case, Step
 from reviewapp.jobs.models import Job
 from reviewapp.studies.models import Arm, Study
@@ -46,6 +48,7 @@ class CaseStatus:
     doing: str = ""
     problems: list[Problem] = field(default_factory=list)
     same_scan_as: str = ""
+    flags: list[str] = field(default_factory=list)
 
 
 def case_statuses(study: Study, only: Case | None = None) -> list[CaseStatus]:
@@ -58,6 +61,7 @@ def case_statuses(study: Study, only: Case | None = None) -> list[CaseStatus]:
     preparing = cases.filter(admitted_at=None, excluded_reason="")
     for step in Step.objects.filter(case__in=preparing).values(*_STEP_FIELDS):
         steps[step["case"]].append(dict(step))
+    flags = _mask_flags(cases, arms)
     first_with: dict[str, str] = {}
     statuses = []
     for case in cases:
@@ -69,8 +73,18 @@ def case_statuses(study: Study, only: Case | None = None) -> list[CaseStatus]:
             status = _preparation(case, steps[case.pk], arms)
         if case.fingerprint and first_with.setdefault(case.fingerprint, case.code) != case.code:
             status.same_scan_as = first_with[case.fingerprint]
+        status.flags = [*case.notes, *flags[case.pk]]
         statuses.append(status)
     return statuses
+
+
+def _mask_flags(cases: QuerySet[Case], arms: dict[int, Arm]) -> dict[int, list[str]]:
+    flags = defaultdict(list)
+    noted = Step.objects.filter(case__in=cases, mask__isnull=False).exclude(mask__notes=[])
+    for case_id, kind, arm_id, notes in noted.values_list("case", "kind", "arm", "mask__notes"):
+        name = f"Mask {arms[arm_id]}" if arm_id in arms else kind.capitalize()
+        flags[case_id] += [f"{name}: {note}" for note in notes]
+    return flags
 
 
 def _preparation(case: Case, steps: list[dict[str, Any]], arms: dict[int, Arm]) -> CaseStatus:

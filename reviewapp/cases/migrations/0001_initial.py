@@ -34,6 +34,18 @@ class Migration(migrations.Migration):
                 ("fingerprint", models.CharField(blank=True, db_index=True, max_length=64)),
                 ("patient_hash", models.CharField(blank=True, max_length=64)),
                 ("series_hash", models.CharField(blank=True, max_length=64)),
+                (
+                    "facts",
+                    models.JSONField(
+                        default=dict, help_text="Maker, model, kVp, field strength, contrast."
+                    ),
+                ),
+                (
+                    "notes",
+                    models.JSONField(
+                        default=list, help_text="What was doubtful or changed on loading."
+                    ),
+                ),
                 ("folder", models.CharField(blank=True, max_length=80)),
                 ("display_header", models.JSONField(default=dict)),
                 ("slab_count", models.PositiveIntegerField(default=0)),
@@ -108,6 +120,12 @@ class Migration(migrations.Migration):
                 ),
                 ("author", models.CharField(blank=True, max_length=150)),
                 ("provenance", models.JSONField(default=dict)),
+                (
+                    "notes",
+                    models.JSONField(
+                        default=list, help_text="What was doubtful or changed on loading."
+                    ),
+                ),
                 ("folder", models.CharField(db_index=True, max_length=80)),
                 (
                     "box",
