@@ -55,3 +55,13 @@ def site(transactional_db, settings):
     shutil.rmtree(settings.HOME / "files", ignore_errors=True)
     for staged in settings.HOME.glob("staging/*.*"):
         staged.unlink()
+
+
+@pytest.fixture
+def tools_run_at_once(monkeypatch):
+    """The web request plays the interactive worker too."""
+    from reviewapp.corrections import tools
+    from reviewapp.jobs import leases
+
+    wait = tools._wait_for
+    monkeypatch.setattr(tools, "_wait_for", lambda job: (leases.run(job.pk), wait(job)))

@@ -10,6 +10,9 @@ import numpy as np
 from django.core.files.uploadedfile import SimpleUploadedFile
 from rest_framework.test import APIClient
 
+from inference.display.bundle import section
+from inference.editing.snapshots import encode_snapshot
+from inference.volume import Volume
 from reviewapp.accounts.services import allow_to_coordinate, create_user
 from reviewapp.allocation.models import Slot
 from reviewapp.jobs import leases
@@ -45,6 +48,14 @@ def case_files(seed, arms=("small", "large"), description=""):
         for arm in arms
     }
     return {"image.nii.gz": nifti(scan(seed), description=description), **masks}
+
+
+def snapshot(mask):
+    return encode_snapshot(Volume(mask, AFFINE))
+
+
+def tool_request(mask, **parameters):
+    return section(json.dumps(parameters).encode()) + section(snapshot(mask))
 
 
 def run_jobs(*also):
@@ -168,6 +179,11 @@ class World:
 
     def refused(self, path, **body):
         return self.coordinator.refused(self.url + path, **body)
+
+    def only_corrections(self, **plan):
+        self.post("rounds/", task="correct", primary=True, **plan)
+        self.coordinator.call("delete", self.url + "rounds/1/")
+        return self
 
     def open(self):
         self.post("open/")

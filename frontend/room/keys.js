@@ -40,6 +40,7 @@ function keyTable(title, shortcuts) {
  */
 function belongsToControl({ target, key, ctrlKey, metaKey }) {
   if (!(target instanceof HTMLElement) || (key === "Enter" && (ctrlKey || metaKey))) return false;
+  if (target.closest("dialog")) return false; // it has just closed, and the focus lags behind
   if (target.matches("textarea, select, input:not([type=radio], [type=checkbox])")) return true;
   if (target.matches("input")) return key === " " || key.startsWith("Arrow");
   return target.matches("a, button, summary") && (key === "Enter" || key === " ");

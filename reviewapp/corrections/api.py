@@ -2,18 +2,18 @@
 
 import base64
 import binascii
-from typing import Any
+from typing import IO, Any
 
 from django.core.files.storage import default_storage
 from django.http import FileResponse, Http404, HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, extend_schema_field
-from inference.editing.names import OPERATIONS
 from rest_framework import serializers as fields
-from rest_framework.parsers import MultiPartParser
+from rest_framework.parsers import BaseParser, MultiPartParser
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from inference.editing.names import OPERATIONS
 from reviewapp.cases.api import UPLOAD_BYTES
 from reviewapp.corrections import services
 from reviewapp.corrections.clock import EVENTS
@@ -41,6 +41,13 @@ class Base64(fields.Field[bytes, str, str, Any]):
             return base64.b64decode(data, validate=True)
         except (binascii.Error, TypeError, ValueError):
             raise fields.ValidationError("This is not Base64 text.") from None
+
+
+class BytesParser(BaseParser):
+    media_type = "*/*"
+
+    def parse(self, stream: IO[bytes], *args: Any, **kwargs: Any) -> dict[str, bytes]:
+        return {"bytes": stream.read()}
 
 
 class SittingShape(Shape):
@@ -108,6 +115,7 @@ class WorkView(CorrectionView):
 
 
 class ToolView(CorrectionView):
+    parser_classes = [BytesParser]
     body_bytes = SNAPSHOT_BYTES
 
     @extend_schema(request={OCTETS: OpenApiTypes.BINARY}, responses=BINARY)
@@ -116,7 +124,8 @@ class ToolView(CorrectionView):
         if tool not in OPERATIONS:
             raise Http404
         require_sight(self.user, self.assignment)
-        reply = use_tool(assignment=self.assignment, name=tool, request=request.read())
+        body = request.data.get("bytes", b"")
+        reply = use_tool(assignment=self.assignment, name=tool, request=body)
         return HttpResponse(reply, OCTETS)
 
 

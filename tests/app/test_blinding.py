@@ -7,19 +7,22 @@ from itertools import product
 
 import pytest
 from django.core.cache import cache
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.urls import URLResolver, get_resolver, reverse
 from rest_framework.test import APIClient
 
 from reviewapp.cases.models import Mask, Step
-from reviewapp.studies.models import Arm
-from tests.world import Person, World, case_files, rating, run_jobs
+from reviewapp.corrections.models import Sitting
+from reviewapp.studies.models import Study
+from tests.world import Person, World, ball, case_files, nifti, rating, run_jobs, tool_request
 
 pytestmark = pytest.mark.usefixtures("site")
 
 METHODS = ("get", "post", "put", "patch", "delete")
 PANEL = [{"name": "One", "specialty": "surgeon"}, {"name": "Two", "specialty": "radiologist"}]
 CHANGE = {"writer": "tab", "number": 1, "edits": [{"field": "comment", "base": None, "value": "x"}]}
+SITTING = "a" * 32
 PUBLIC = {"health", "account_login", "account_inactive", "account_logout", "join"}
 
 
@@ -48,19 +51,34 @@ def every_url(world, tokens):
         "invitation_id": [world.invitation["id"]],
         "secret": [world.invitation["link"].split("/")[-2]],
         "token_id": [1],
+        "figure": ["votes"],
+        "suffix": ["svg"],
+        "mask_id": [Mask.objects.earliest("pk").pk],
+        "tool": ["fill-holes"],
+        "part": ["scan", "mask"],
     }
     for name, parameters in routes():
         for chosen in product(*(values[parameter] for parameter in parameters)):
             yield name, reverse(name, kwargs=dict(zip(parameters, chosen, strict=True)))
 
 
-def body_for(name):
+def request_for(name):
+    """A body that the endpoint accepts, and how it is sent."""
+    mask = ball(20)
+    if name == "api-tool":
+        return {"data": tool_request(mask), "content_type": "application/octet-stream"}
+    if name == "api-outside":
+        upload = SimpleUploadedFile("mask.nii.gz", nifti(mask))
+        return {"data": {"mask": upload, "minutes": 3}, "format": "multipart"}
     bodies = {
+        "api-finish": {"leave_unanswered": True},
+        "api-work": {"sitting": SITTING, "now_ms": 0},
+        "api-accept": {"sitting": SITTING, "at_ms": 0},
         "api-answers": {"values": {"unreadable": "Motion"}},
         "api-changes": {"changes": [CHANGE]},
         "api-meeting": {"attendees": PANEL},
     }
-    return bodies.get(name, {})
+    return {"data": bodies.get(name, {})}
 
 
 def everything_received(person, urls):
@@ -71,20 +89,20 @@ def everything_received(person, urls):
         client = APIClient()
         client.cookies["sessionid"] = person.client.cookies["sessionid"].value
         with transaction.atomic():
-            response = getattr(client, method)(url, None if method == "get" else body_for(name))
+            response = getattr(client, method)(url, **request_for(name) if method == "post" else {})
             transaction.set_rollback(True)
-        body = response.content
-        if response.get("Content-Encoding") == "gzip":
+        body = response.getvalue()
+        if body.startswith(b"\x1f\x8b"):
             body += gzip.decompress(body)
-        body = re.sub(rb"csrfmiddlewaretoken\W+value\W+\w+", b"", body)
+        body = re.sub(rb"(csrfmiddlewaretoken\W+value|\"sitting)\W+\w+", b"", body)
         headers = {key: value for key, value in response.items() if key != "Expires"}
         received[method, url] = (response.status_code, headers, body)
     return received
 
 
 @pytest.fixture
-def world():
-    """A reader with a case answered, one unopened, guesses, a panel to write for and a washout."""
+def world(tools_run_at_once):
+    """A reader with every kind of assignment, in every state."""
     arms = ("small MARKER", "large")
     world = World(cases=0, readers=1, arms=arms, ask_machine=True, show_differences=True)
     world.post("questions/", text="Image quality", kind="scale", scope="case", required=False)
@@ -108,19 +126,28 @@ def world():
     reader.post(reader.urls(2)[0] + "meeting/", attendees=PANEL)
     lists = reader.get("/api/worklists/")
     assert len(lists) == 4
-    world.tokens = [e["token"] for e in finished + [e for w in lists for e in w["entries"]]]
+    entries = finished + [entry for each in lists for entry in each["entries"]]
+
+    corrections = World(world.coordinator, cases=1, readers=0, arms=arms)
+    corrections.add_reader(reader)
+    corrections.only_corrections().open()
+    reader.post(reader.urls(1, "correct")[0] + "sittings/")
+    Sitting.objects.update(key=SITTING)
+    entries += reader.entries(1, "correct")
+    world.tokens = [entry["token"] for entry in entries]
     world.invitation = world.post("invitations/")
     return world
 
 
 def relabel_the_arms():
     """Each slot keeps its mask and token, but every mask now belongs to the other arm."""
-    first, second = Arm.objects.all()
-    spare = Arm.objects.create(study=first.study, name="spare", by_machine=False)
-    for model in (Mask, Step):
-        for old, new in ((first, spare), (second, first), (spare, second)):
-            model.objects.filter(arm=old).update(arm=new)
-    spare.delete()
+    for study in Study.objects.all():
+        first, second = study.arms.all()
+        spare = study.arms.create(name="spare", by_machine=False)
+        for model in (Mask, Step):
+            for old, new in ((first, spare), (second, first), (spare, second)):
+                model.objects.filter(arm=old).update(arm=new)
+        spare.delete()
 
 
 def test_swapping_the_arms_changes_no_byte_and_no_marker_reaches_a_reader(world):
@@ -133,9 +160,7 @@ def test_swapping_the_arms_changes_no_byte_and_no_marker_reaches_a_reader(world)
         assert before[request] == after[request], request
 
     served = {name for (name, url), m in product(urls, METHODS) if before[m, url][0] < 300}
-    assert {name for name, parameters in routes() if "token" in parameters} - served <= {
-        "api-finish"
-    }
+    assert {name for name, parameters in routes() if "token" in parameters} <= served
     for request, (status, headers, body) in before.items():
         assert status < 500, request
         assert b"marker" not in (str(headers).encode() + body).lower(), request
@@ -154,9 +179,10 @@ def test_the_swap_test_notices_a_leak(world, monkeypatch):
 
 def test_nobody_gets_anything_of_a_study_that_is_not_theirs(world):
     other = World(Person("other", coordinator=True), cases=1).open()
-    urls = [(name, url) for name, url in every_url(world, world.tokens[1:2]) if name != "join"]
+    own = world.tokens[1], world.tokens[-2]  # a rating and a correction
+    urls = [(name, url) for name, url in every_url(world, own) if name != "join"]
     of_study = [(name, url) for name, url in urls if f"/studies/{world.id}/" in url]
-    of_reading = [(name, url) for name, url in urls if world.tokens[1] in url]
+    of_reading = [(name, url) for name, url in urls if "/read" in url and "/studies" not in url]
     assert len(of_study) > 30
     for person, tried in [
         (other.coordinator, of_study + of_reading),
