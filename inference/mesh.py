@@ -2,6 +2,7 @@
 """A mask's surface: marching cubes, ramps in place of terraces, and a light smoothing."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy import sparse, spatial, special
@@ -9,9 +10,11 @@ from skimage.measure import marching_cubes
 from trimesh import Trimesh
 
 from inference.files import replacing, suffix_among
-from inference.volume import Array, Volume, bounding_box, shifted
+from inference.volume import LPS, Array, Volume, bounding_box, shifted
 
 MESH_SUFFIXES = (".glb", ".stl", ".ply", ".obj")
+_SPACE = b"SPACE=LPS"
+_RAS_TO_GLTF = np.array([[-1, 0, 0], [0, 0, 1], [0, 1, 0]]) / 1000
 
 # At exactly 0.5 voxels that touch by an edge are a tie, which neighbouring cubes break differently.
 _LEVEL = 0.499
@@ -41,10 +44,26 @@ def build_mesh(mask: Volume) -> Trimesh:
 
 
 def write_mesh(mesh: Trimesh, path: Path | str) -> None:
-    """Write the mesh in the format that the suffix names, its coordinates unchanged."""
+    """Write a mesh that is in RAS millimetres as the suffix's usual readers expect it.
+
+    STL, PLY and OBJ hold LPS millimetres, and say so as 3D Slicer does. GLB holds metres, with
+    the head up (+Y) and the patient facing the viewer (+Z).
+    """
     file_type = suffix_among(MESH_SUFFIXES, path)[1:]
+    turn = _RAS_TO_GLTF if file_type == "glb" else LPS[:3, :3]
+    turned = Trimesh(np.einsum("ij,vj->vi", turn, mesh.vertices), mesh.faces, process=False)
+    # Without normals, a glTF viewer shades each triangle flat.
+    options: dict[str, Any] = {"include_normals": True} if file_type == "glb" else {}
     with replacing(path) as file:
-        mesh.export(file, file_type=file_type)
+        file.write(_with_space(turned.export(file_type=file_type, **options), file_type))
+
+
+def _with_space(content: Any, file_type: str) -> Any:
+    if file_type == "stl":
+        return _SPACE.ljust(80) + content[80:]
+    if file_type == "ply":
+        return content.replace(b"\nelement", b"\ncomment " + _SPACE + b"\nelement", 1)
+    return b"# " + _SPACE + b"\n" + content.encode() if file_type == "obj" else content
 
 
 def _thickest_axis_last(mask: Volume) -> Volume:

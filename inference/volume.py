@@ -3,24 +3,36 @@
 
 import hashlib
 import itertools
+import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
-from nibabel import orientations
-from nibabel.affines import apply_affine, from_matvec
 from numpy.typing import ArrayLike, NDArray
 
 from inference.errors import ImagingError
+
+# nibabel would load pydicom and all its codecs, for a header extension that we never read.
+_hide_pydicom = "pydicom" not in sys.modules
+try:
+    sys.modules.setdefault("pydicom", None)  # type: ignore[arg-type]
+    from nibabel import orientations
+    from nibabel.affines import apply_affine, from_matvec
+finally:
+    if _hide_pydicom:
+        del sys.modules["pydicom"]
 
 Array = NDArray[Any]
 Box = tuple[slice, ...]
 Modality = Literal["CT", "MR"]
 
+# Its own inverse: DICOM's and ITK's axes run left and posterior, ours right and anterior.
+LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+
 # A rounded affine starts almost on a voxel, and may drift while each voxel keeps its nearest.
 _ROUNDED_START_VOXELS = 0.1
 _ROUNDED_DRIFT_VOXELS = 0.45
-_MAX_SHARE_OUTSIDE = 0.01
+MAX_SHARE_OUTSIDE = 0.01
 # Points midway between two voxels would all count as inside, and swell a resampled mask.
 _TIE_BREAK_VOXELS = (0.001, 0.0014, 0.0019)
 MISSES = "the mask misses its scan: the two lie in different places"
@@ -97,7 +109,7 @@ def same_lattice(mask: Volume, image: Volume) -> bool:
     return bool(drift[0].max() < _ROUNDED_START_VOXELS and drift.max() < _ROUNDED_DRIFT_VOXELS)
 
 
-def place_on(mask: Volume, image: Volume) -> Volume:
+def place_on(mask: Volume, image: Volume, max_outside: float = MAX_SHARE_OUTSIDE) -> Volume:
     """The mask as booleans on the scan's exact grid, resampled only if its lattice differs."""
     if overlap(mask, image) is None:
         raise ImagingError(MISSES)
@@ -111,20 +123,30 @@ def place_on(mask: Volume, image: Volume) -> Volume:
         box = overlap(mask, image)
         if box is None:
             raise ImagingError(MISSES)
-        _require_inside(mask, image)
+        require_mostly_inside(share_outside(mask, image), max_outside)
         target = image.crop(box)
         placed[box] = _copied(mask, target) if exact else _resampled(mask, target)
     return Volume(placed, image.affine)
 
 
-def require_mostly_inside(share_outside: float) -> None:
-    """Refuse a mask of which more than a sliver lies outside its scan."""
-    if share_outside > 0.999:
+def share_outside(mask: Volume, image: Volume) -> float:
+    """How much of the mask, from 0 to 1, lies beyond the scan's edges."""
+    to_image, last = _voxel_map(mask, image), np.subtract(image.array.shape, 0.5)
+
+    def outside(indices: Array) -> Array:
+        points = apply_affine(to_image, indices)
+        return np.asarray(((points < -0.501) | (points > last + 0.001)).any(axis=1))
+
+    if not (outside(_corners(mask, reach=0)).any() and mask.array.any()):
+        return 0.0
+    return float(outside(np.argwhere(mask.array)).mean())
+
+
+def require_mostly_inside(share: float, max_outside: float) -> None:
+    if share > 0.999:
         raise ImagingError(MISSES)
-    if share_outside > _MAX_SHARE_OUTSIDE:
-        raise ImagingError(
-            f"the mask does not fit its scan: {share_outside:.0%} of it lies outside"
-        )
+    if share > max_outside:
+        raise ImagingError(f"the mask does not fit its scan: {share:.0%} of it lies outside")
 
 
 def fingerprint(image: Volume) -> str:
@@ -160,18 +182,6 @@ def _voxel_map(source: Volume, target: Volume) -> Array:
 def _corners(volume: Volume, reach: float) -> Array:
     ends = [(-reach, size - 1 + reach) for size in volume.array.shape]
     return np.array(list(itertools.product(*ends)))
-
-
-def _require_inside(mask: Volume, image: Volume) -> None:
-    to_image, last = _voxel_map(mask, image), np.subtract(image.array.shape, 0.5)
-
-    def outside(indices: Array) -> Array:
-        points = apply_affine(to_image, indices)
-        return np.asarray(((points < -0.501) | (points > last + 0.001)).any(axis=1))
-
-    if not outside(_corners(mask, reach=0)).any():
-        return
-    require_mostly_inside(outside(np.argwhere(mask.array)).mean())
 
 
 def _copied(mask: Volume, target: Volume) -> Array:

@@ -1,16 +1,18 @@
 """Scans and masks in files. `survey` sorts many files; the names here each take one path."""
 
+from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 from inference.errors import ImagingError
 from inference.files import replacing, suffix_among
-from inference.formats import grids, nifti, survey
-from inference.formats.checks import blaming
+from inference.formats import grids, nifti, nrrd, survey
+from inference.formats.checks import NOT_A_SCAN, blaming
 from inference.formats.names import ChoiceError
 from inference.formats.records import Loaded, Scan, Structure, StructureSet
 from inference.volume import Volume
 
-_WRITERS = {".nii.gz": nifti.write_gzipped, ".nii": nifti.write}
+_WRITERS = {".nii.gz": nifti.write_gzipped, ".nii": nifti.write, ".nrrd": nrrd.write}
 
 SUFFIXES = grids.SUFFIXES
 WRITABLE_SUFFIXES = tuple(_WRITERS)
@@ -74,15 +76,22 @@ def find_scan(path: Path | str, acquisition: int | None = None) -> Scan | None:
         return None
     found = survey.survey(survey.files_under(path) if path.is_dir() else [_dicom_file(path)])
     scans = [scan for scan in found.scans if len(scan.frames) > 1] or found.scans
+    if found.structure_sets and not path.is_dir():
+        raise ImagingError(NOT_A_SCAN, path)
     if not scans:
         reasons = sorted({aside.reason for aside in found.set_aside if aside.kind != "stray"})
         raise ImagingError("; ".join(["this holds no DICOM CT or MR scan", *reasons]), path)
-    if acquisition is not None and 1 <= acquisition <= len(scans):
-        return scans[acquisition - 1]
-    if acquisition is None and len(scans) == 1:
-        return scans[0]
-    choices = [f"{number}: {scan.summary}" for number, scan in enumerate(scans, 1)]
-    raise ChoiceError(f"this holds {len(scans)} acquisitions; one must be chosen", choices, path)
+    number = 1 if acquisition is None and len(scans) == 1 else acquisition or 0
+    if not 1 <= number <= len(scans):
+        choices = [f"{count}: {scan.summary}" for count, scan in enumerate(scans, 1)]
+        cause = (
+            f"this holds {len(scans)} acquisition{'s' * (len(scans) > 1)}, and one must be chosen"
+        )
+        raise ChoiceError(cause, choices, path)
+    others = Counter(aside.reason for aside in found.set_aside)
+    others.update(scan.problem or "" for scan in found.scans if scan not in scans)
+    notes = (f"Set aside, {n} file{'s' * (n > 1)}: {reason}." for reason, n in others.items())
+    return replace(scans[number - 1], notes=(*scans[number - 1].notes, *notes))
 
 
 def write_volume(volume: Volume, path: Path | str) -> None:
@@ -93,6 +102,8 @@ def write_volume(volume: Volume, path: Path | str) -> None:
 
 
 def _dicom_file(path: Path) -> Path:
+    if path.is_dir():
+        raise ImagingError("this is a folder: name the mask's own file", path)
     if not survey.is_dicom(path):
         endings = " or ".join(SUFFIXES)
         raise ImagingError(f"unknown kind of file: unless DICOM, it must end in {endings}", path)
@@ -103,5 +114,7 @@ def _structure_set(path: Path) -> StructureSet:
     found = survey.survey([_dicom_file(path)])
     if found.structure_sets:
         return found.structure_sets[0]
+    if found.scans:
+        raise ImagingError("this is a CT or MR image, not a mask")
     unreadable = [aside.reason for aside in found.set_aside if aside.kind == "unreadable"]
     raise ImagingError(unreadable[0] if unreadable else "this is not a mask, an RTSTRUCT or a SEG")

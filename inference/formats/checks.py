@@ -17,18 +17,23 @@ TRUNCATED = "the file is cut short: copy or export it again"
 NO_GEOMETRY = "the header has no real geometry: voxel size and orientation are unknown"
 NOT_MILLIMETRES = "the header's unit of length is not the millimetre"
 DAMAGED = "the file is damaged: copy or export it again"
+SINGLE_SLICE = "this is a single slice (2D), not a 3D scan"
+NOT_A_SCAN = "this is a mask or a label map, not a scan"
+_BLANK = "the scan is blank: every voxel has the same value"
+# What is refused as a scan for one of these causes may still be a mask.
+NO_SCAN_CAUSES = (SINGLE_SLICE, NOT_A_SCAN, _BLANK)
 _FEW_LABELS = 32
 _MAX_LABELS = 1024
-_NOT_A_MASK = "this holds a range of values, as a scan or a probability map does, and is not a mask"
+NOT_A_MASK = "this holds a range of values, as a scan or a probability map does, and is not a mask"
 
 
-def spatial_shape(shape: tuple[int, ...]) -> tuple[int, int, int]:
+def spatial_shape(shape: tuple[int, ...], layered: bool = False) -> tuple[int, int, int]:
     """The three axes of a header's shape, checked before any voxel is read."""
     if min(shape, default=0) < 1:
         raise ImagingError(DAMAGED)
     if len(shape) < 3:
         raise ImagingError("this is a 2D picture, not a 3D volume")
-    if math.prod(shape[3:]) > 1:
+    if math.prod(shape[3:]) > 1 and not layered:
         raise ImagingError(f"this holds {math.prod(shape[3:])} volumes (4D), and one is needed")
     if math.prod(shape) > MAX_VOXELS:
         size = "×".join(map(str, shape[:3]))
@@ -50,14 +55,21 @@ def require_plausible(affine: Array) -> None:
         raise ImagingError(f"a voxel size of {size} cannot be millimetres")
 
 
+def real_geometry(affine: Array) -> Array:
+    if is_placeholder(affine):
+        raise ImagingError(NO_GEOMETRY)
+    require_plausible(affine)
+    return affine
+
+
 def as_scan(array: Array) -> Array:
     if min(array.shape) < 2:
-        raise ImagingError("this is a single slice (2D), not a 3D scan")
+        raise ImagingError(SINGLE_SLICE)
     low, high = _value_range(array)
     if low == high:
-        raise ImagingError("the scan is blank: every voxel has the same value")
+        raise ImagingError(_BLANK)
     if low == 0 and (_has_one_label(array, high) or (high <= 255 and _is_patchwork(array))):
-        raise ImagingError("this is a mask or a label map, not a scan")
+        raise ImagingError(NOT_A_SCAN)
     return array
 
 
@@ -67,16 +79,16 @@ def as_labels(array: Array) -> tuple[Array, list[int]]:
     if array.dtype.kind == "f":
         whole = np.rint(array)
         if np.abs(array - whole).max() > 0.05:
-            raise ImagingError(_NOT_A_MASK)
+            raise ImagingError(NOT_A_MASK)
         array, low, high = whole, np.rint(low), np.rint(high)
     if low < 0:
-        raise ImagingError(_NOT_A_MASK)
+        raise ImagingError(NOT_A_MASK)
     if high <= 1 or _has_one_label(array, high):
         return array, [int(high)] if high else []
     labels = np.unique(array[array != 0])
     # An MR stored in a byte has few values too, but they do not come in patches.
     if len(labels) > _FEW_LABELS and not (len(labels) <= _MAX_LABELS and _is_patchwork(array)):
-        raise ImagingError(_NOT_A_MASK)
+        raise ImagingError(NOT_A_MASK)
     return array, [int(label) for label in labels]
 
 

@@ -9,25 +9,33 @@ from typing import cast
 
 import numpy as np
 from isal import isal_zlib
-from nibabel.spatialimages import HeaderDataError
 
 from inference.errors import ImagingError
 from inference.files import suffix_among
-from inference.formats import checks, nifti
+from inference.formats import checks, metaimage, nifti, nrrd
 from inference.formats.names import choose
 from inference.formats.records import Loaded, Structure, VolumeFile
 from inference.formats.voxels import Header
 from inference.volume import Array, Volume
 
 # Each has `read_header(path)`, and `read(path)` for the header and the voxels.
-_FORMATS: dict[str, ModuleType] = {".nii.gz": nifti, ".nii": nifti}
-SUFFIXES = tuple(_FORMATS)
+_FORMATS: dict[str, ModuleType] = {
+    ".nii.gz": nifti,
+    ".nii": nifti,
+    ".seg.nrrd": nrrd,
+    ".nrrd": nrrd,
+    ".mha": metaimage,
+    ".nhdr": nrrd,
+    ".mhd": metaimage,
+}
+# The formats that are whole in one file, and so can be uploaded or renamed.
+SUFFIXES = tuple(suffix for suffix in _FORMATS if suffix not in (".nhdr", ".mhd"))
 _INFLATE_ERROR = cast(type[Exception], isal_zlib.error)  # its stub calls it an instance
-_ERRORS = (OSError, _INFLATE_ERROR, zlib.error, HeaderDataError, LookupError, TypeError, ValueError)
+_ERRORS = (OSError, _INFLATE_ERROR, zlib.error, LookupError, TypeError, ValueError)
 
 
 def knows(path: Path) -> bool:
-    return path.name.lower().endswith(SUFFIXES)
+    return path.name.lower().endswith(tuple(_FORMATS))
 
 
 def describe(path: Path) -> VolumeFile:
@@ -40,7 +48,7 @@ def describe(path: Path) -> VolumeFile:
 def load_image(path: Path) -> Loaded:
     header, voxels = _read(path)
     if header.segments:
-        raise ImagingError("this is a mask or a label map, not a scan")
+        raise ImagingError(checks.NOT_A_SCAN)
     return Loaded(Volume(checks.as_scan(voxels), header.affine), header.notes)
 
 
@@ -58,16 +66,25 @@ def load_mask(path: Path, structure: str | None) -> Loaded:
     if header.segments:
         mask = _segment(voxels, *header.segments[choose(list(header.segments), structure)])
     else:
-        voxels, labels = checks.as_labels(voxels)
-        if structure is None and len(labels) > 1:
-            listed = ", ".join(map(str, labels))
-            raise ImagingError(f"this is a map of {len(labels)} labels ({listed}): choose one")
-        mask = voxels == int(choose(list(map(str, labels)), structure)) if labels else voxels != 0
+        mask = _labelled(*checks.as_labels(voxels), structure)
     return Loaded(Volume(mask, header.affine), header.notes)
 
 
+def _labelled(voxels: Array, labels: list[int], structure: str | None) -> Array:
+    numbered = structure is not None and structure.strip().isdecimal()
+    if not labels or (len(labels) == 1 and not numbered):  # a plain mask answers to any name
+        return np.asarray(voxels != 0)
+    if structure is None or not numbered or int(structure) not in labels:
+        listed = ", ".join(map(str, labels[:20])) + ", …" * (len(labels) > 20)
+        raise ImagingError(f"this is a map of {len(labels)} labels ({listed}): choose one of them")
+    return np.asarray(voxels == int(structure))
+
+
 def _segment(voxels: Array, layer: int, label: int | None) -> Array:
-    held = voxels[layer] if voxels.ndim == 4 else voxels
+    layers = voxels if voxels.ndim == 4 else voxels[None]
+    if not 0 <= layer < len(layers):
+        raise ImagingError(checks.DAMAGED)
+    held = layers[layer]
     return np.asarray(held != 0 if label is None else held == label)
 
 

@@ -31,7 +31,7 @@ def unique(names: Iterable[str]) -> list[str]:
 
 def choose(names: Sequence[str], wanted: str | None) -> str:
     """The name that is asked for, in any letter case if that is clear, or else the only one."""
-    if wanted in names:
+    if wanted is not None and wanted in names:
         return wanted
     matches = [n for n in names if wanted is None or n.casefold() == wanted.strip().casefold()]
     if len(matches) == 1:

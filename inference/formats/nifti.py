@@ -5,7 +5,6 @@ nibabel decodes the header's fields, but does not load the file: its loader logs
 headers, and stops short of gzip's checksum, so it can return damaged voxels.
 """
 
-import io
 import itertools
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -19,8 +18,8 @@ from nibabel.nifti2 import Nifti2Header
 from nibabel.spatialimages import HeaderDataError
 
 from inference.errors import ImagingError
-from inference.formats import checks
-from inference.formats.voxels import Header, read_run
+from inference.formats import checks, voxels
+from inference.formats.voxels import Header
 from inference.volume import Array, Volume
 
 _MAX_EXTRA_BYTES = 64 << 20
@@ -39,37 +38,39 @@ def read(path: Path) -> tuple[Header, Array]:
         fields = _read_fields(stream)
         header = _geometry(fields)
         stream.seek(max(fields.get_data_offset(), fields.single_vox_offset))
-        voxels = read_run(stream, header.size, fields.get_data_dtype())
-    return header, _scaled(voxels.ravel("F"), fields).reshape(header.size, order="F")
+        run = voxels.read_run(stream, header.size, fields.get_data_dtype())
+        return header, _scaled(run.ravel("F"), fields).reshape(header.size, order="F")
 
 
 def write(volume: Volume, file: BinaryIO) -> None:
-    array = volume.array.view(np.uint8) if volume.array.dtype == bool else volume.array
     header = Nifti1Header()
-    header.set_data_shape(array.shape)
-    header.set_data_dtype(array.dtype.newbyteorder("="))
+    header.set_data_shape(volume.array.shape)
+    header.set_data_dtype(voxels.stored_type(volume.array))
     header.set_qform(volume.affine, code="scanner")
-    if _differ(volume.affine, header.get_qform(), array.shape):
+    if _differ(volume.affine, header.get_qform(), volume.array.shape):
         header["qform_code"] = 0  # it cannot hold a shear, and would misplace the voxels
     header.set_sform(volume.affine, code="scanner")
     header.set_xyzt_units("mm")
     header.write_to(file)
-    for plane in array.T:
-        file.write(plane.astype(header.get_data_dtype(), copy=False).tobytes())
+    voxels.write_run(file, volume.array, header.get_data_dtype())
 
 
 def write_gzipped(volume: Volume, file: BinaryIO) -> None:
-    with igzip.GzipFile(filename="", mode="wb", fileobj=file, mtime=0) as stream:
-        write(volume, cast(BinaryIO, stream))
+    with voxels.gzipped(file) as stream:
+        write(volume, stream)
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[io.BufferedIOBase]:
+def _opened(path: Path) -> Iterator[BinaryIO]:
     with path.open("rb") as file:
-        yield igzip.GzipFile(fileobj=file) if file.peek(2)[:2] == b"\x1f\x8b" else file
+        gzipped = file.peek(2)[:2] == b"\x1f\x8b"
+        try:
+            yield cast(BinaryIO, igzip.GzipFile(fileobj=file)) if gzipped else file
+        except HeaderDataError:
+            raise ImagingError(checks.DAMAGED) from None
 
 
-def _read_fields(stream: io.BufferedIOBase) -> Nifti1Header:
+def _read_fields(stream: BinaryIO) -> Nifti1Header:
     block = stream.read(Nifti1Header.sizeof_hdr)
     header: Nifti1Header
     if block[4:8] == b"n+2\0":
@@ -120,12 +121,12 @@ def _differ(sform: Array, qform: Array, size: tuple[int, ...]) -> bool:
     return not np.abs(apart).max() < _FORMS_AGREE_VOXELS
 
 
-def _scaled(voxels: Array, header: Nifti1Header) -> Array:
+def _scaled(run: Array, header: Nifti1Header) -> Array:
     slope, intercept = header.get_slope_inter()
     if slope is None or (slope, intercept) == (1, 0):
-        return voxels
-    scaled = np.empty(voxels.size, np.float32)
+        return run
+    scaled = np.empty(run.size, np.float32)
     step = 1 << 15  # double precision, in pieces that stay in the cache
-    for start in range(0, voxels.size, step):
-        scaled[start : start + step] = voxels[start : start + step] * np.float64(slope) + intercept
+    for start in range(0, run.size, step):
+        scaled[start : start + step] = run[start : start + step] * np.float64(slope) + intercept
     return scaled

@@ -9,7 +9,14 @@ import dataclasses
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar, get_args, get_origin, get_type_hints
 
-from inference.volume import Modality, Volume, place_on, same_lattice
+from inference.volume import (
+    MAX_SHARE_OUTSIDE,
+    Modality,
+    Volume,
+    place_on,
+    same_lattice,
+    share_outside,
+)
 
 Record = TypeVar("Record")
 RESAMPLED = "The mask was drawn on another grid, and was resampled to the scan's."
@@ -22,10 +29,17 @@ class Loaded:
     volume: Volume
     notes: tuple[str, ...] = ()
 
-    def placed_on(self, image: Volume) -> "Loaded":
-        """This mask on the scan's exact grid, with a note if it had to be resampled."""
+    def placed_on(self, image: Volume, max_outside: float = MAX_SHARE_OUTSIDE) -> "Loaded":
+        """This mask on the scan's exact grid, with a note if it was resampled or cut."""
+        placed = place_on(self.volume, image, max_outside)
         notes = self.notes + (RESAMPLED,) * (not same_lattice(self.volume, image))
-        return Loaded(place_on(self.volume, image), tuple(dict.fromkeys(notes)))
+        notes += outside_notes(share_outside(self.volume, image))
+        return Loaded(placed, tuple(dict.fromkeys(notes)))
+
+
+def outside_notes(share: float) -> tuple[str, ...]:
+    amount = f"{share:.0%}" if share >= 0.01 else "Under 1%"
+    return (f"{amount} of the mask lies outside the scan, and was left out.",) * (share > 0)
 
 
 @dataclass(frozen=True)
@@ -47,6 +61,7 @@ class Scan:
     gives each slice, in spatial order, as an index into `files` and a frame of that file.
     `image_uids` runs beside `files`. `size` and `spacing_mm` are those of the loaded volume.
     `acquired` says where the slices lie on that volume's third axis, if they had to be resampled.
+    `notes` are those that loading it will give.
     """
 
     files: tuple[str, ...]
@@ -64,6 +79,7 @@ class Scan:
     acquired: tuple[float, ...]
     facts: Facts
     problem: str | None = None
+    notes: tuple[str, ...] = ()
 
     @property
     def summary(self) -> str:

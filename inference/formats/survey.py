@@ -9,7 +9,7 @@
 
 `found.volumes` are the NIfTI, NRRD and MetaImage files. For those, `inference.formats` has
 `load_image(path)`, `structures_in(path)` and `load_mask(path, image, structure)`. The records
-are described in `inference.formats.records`.
+are described in `inference.formats.records`, and `inference.formats.export` writes DICOM.
 
 A load raises `ImagingError`. Store its `.cause`, never its text, which may name files and
 structures.
@@ -57,7 +57,10 @@ def survey(paths: Iterable[Path]) -> Survey:
                 new = held.setdefault(frame.identity, frame) is frame
         if not new:
             aside.append(SetAside(str(path), "copy", "a second copy of another file"))
-    return Survey(tuple(_scans(series)), tuple(sets.values()), tuple(volumes), tuple(aside))
+    sorted_out = list(_acquisitions(series))
+    scans = [each for each in sorted_out if isinstance(each, Scan)]
+    aside += [each for each in sorted_out if isinstance(each, SetAside)]
+    return Survey(tuple(scans), tuple(sets.values()), tuple(volumes), tuple(aside))
 
 
 def load_scan(scan: Scan) -> Loaded:
@@ -107,7 +110,7 @@ def _examine(path: Path) -> "list[Frame] | StructureSet | VolumeFile | SetAside"
         return SetAside(str(path), "unreadable", "it cannot be opened")
 
 
-def _scans(series: "dict[Series, dict[Any, Frame]]") -> Iterator[Scan]:
+def _acquisitions(series: "dict[Series, dict[Any, Frame]]") -> Iterator[Scan | SetAside]:
     for key in list(series):
         from inference.formats.dicom.acquisitions import scans_of
 

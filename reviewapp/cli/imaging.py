@@ -5,17 +5,31 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 import inference
-from inference.errors import ImagingError
-from inference.files import suffix_among
 from inference.levelset.presets import DEFAULT_PRESET, PRESETS
 from inference.progress import Progress
+from reviewapp.cli.convert import (
+    FILE,
+    acquisition_option,
+    check_mask_output,
+    check_output,
+    convert,
+    format_option,
+    open_image,
+    open_mask,
+    output_option,
+    structure_option,
+    write_mask,
+    write_surface,
+)
 
-_FILE = click.Path(path_type=Path, readable=False)
-_output = click.option("-o", "--output", type=_FILE, required=True, help="The file to write.")
+if TYPE_CHECKING:
+    from inference.formats.export import Kind
+
 _modality = click.option(
     "--modality",
     type=click.Choice(["CT", "MR"], case_sensitive=False),
@@ -25,59 +39,80 @@ _modality = click.option(
 
 
 @click.command()
-@click.argument("image", type=_FILE)
-@_output
+@click.argument("image", type=FILE)
+@output_option
 @click.option("--model", help="An installed model's name, or a model folder.")
 @_modality
-def segment(image: Path, output: Path, model: str | None, modality: str | None) -> None:
-    """Segment the liver in a CT or MR scan."""
-    from inference.formats import WRITABLE_SUFFIXES
+@acquisition_option
+@format_option
+def segment(
+    image: Path,
+    output: Path,
+    model: str | None,
+    modality: str | None,
+    acquisition: int | None,
+    kind: "Kind | None",
+) -> None:
+    """Segment the liver in a CT or MR scan: a file, or a folder of DICOM.
 
-    _check_output(output, WRITABLE_SUFFIXES, image)
-    scan = inference.read_image(image)
+    A .dcm output is an RTSTRUCT or a SEG on that DICOM series.
+    """
+    check_mask_output(output, kind, image)
+    volume, scan = open_image(image, acquisition, output)
     with _progress_bar("Segmenting") as progress:
-        mask = inference.segment(scan, model, modality, progress)
-    inference.write_volume(mask, output)
+        mask = inference.segment(
+            volume, model, modality or (scan.modality if scan else None), progress
+        )
+    write_mask(mask, "Liver", output, scan, kind, automatic=True)
     if not mask.array.any():
         click.echo(f"{image}: the network found no liver, so the mask is empty", err=True)
 
 
 @click.command()
-@click.argument("image", type=_FILE)
-@click.argument("mask", type=_FILE)
-@_output
+@click.argument("image", type=FILE)
+@click.argument("mask", type=FILE)
+@output_option
 @click.option("--preset", type=click.Choice(PRESETS), default=DEFAULT_PRESET, show_default=True)
 @_modality
-def refine(image: Path, mask: Path, output: Path, preset: str, modality: str | None) -> None:
+@structure_option
+@acquisition_option
+@format_option
+def refine(
+    image: Path,
+    mask: Path,
+    output: Path,
+    preset: str,
+    modality: str | None,
+    structure: str | None,
+    acquisition: int | None,
+    kind: "Kind | None",
+) -> None:
     """Move a mask onto the scan's edges with a level set."""
-    from inference.formats import WRITABLE_SUFFIXES
-
-    _check_output(output, WRITABLE_SUFFIXES, image)
-    scan = inference.read_image(image)
-    with _blaming(mask):
-        start = inference.place_on(inference.read_mask(mask), scan)
+    check_mask_output(output, kind, image)
+    volume, scan = open_image(image, acquisition, output)
+    start = open_mask(mask, volume, structure, scan)
     with _progress_bar("Refining") as progress:
-        refined = inference.refine(scan, start, preset, modality, progress)
-    inference.write_volume(refined, output)
+        refined = inference.refine(
+            volume, start, preset, modality or (scan.modality if scan else None), progress
+        )
+    write_mask(refined, "Liver", output, scan, kind)
 
 
 @click.command()
-@click.argument("mask", type=_FILE)
-@_output
-def mesh(mask: Path, output: Path) -> None:
-    """Write a mask's surface as GLB, STL, PLY or OBJ, in RAS millimetres."""
+@click.argument("mask", type=FILE)
+@output_option
+@structure_option
+def mesh(mask: Path, output: Path, structure: str | None) -> None:
+    """Write a mask's surface: STL, PLY or OBJ in LPS millimetres, or GLB in metres, head up."""
     from inference.mesh import MESH_SUFFIXES
 
-    _check_output(output, MESH_SUFFIXES, mask)
-    surface = inference.build_mesh(inference.read_mask(mask))
-    if surface.is_empty:
-        raise ImagingError("the mask is empty, so it has no surface", mask)
-    inference.write_mesh(surface, output)
+    check_output(output, MESH_SUFFIXES, mask)
+    write_surface(open_mask(mask, structure=structure), mask, output)
 
 
 @click.command()
-@click.argument("reference", type=_FILE)
-@click.argument("candidate", type=_FILE)
+@click.argument("reference", type=FILE)
+@click.argument("candidate", type=FILE)
 @click.option(
     "--tolerance",
     type=click.FloatRange(min=0),
@@ -87,11 +122,12 @@ def mesh(mask: Path, output: Path) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; undefined is null.")
 def compare(reference: Path, candidate: Path, tolerance: float | None, as_json: bool) -> None:
     """Score a candidate mask against a reference."""
+    from inference.formats.checks import blaming
     from inference.metrics import DEFAULT_TOLERANCE_MM
 
-    masks = inference.read_mask(reference), inference.read_mask(candidate)
+    masks = open_mask(reference), open_mask(candidate)
     tolerance = DEFAULT_TOLERANCE_MM if tolerance is None else tolerance
-    with _blaming(candidate):
+    with blaming(candidate):
         scores = dataclasses.asdict(inference.compare(*masks, tolerance))
     if as_json:
         click.echo(json.dumps(scores, indent=2))
@@ -101,7 +137,7 @@ def compare(reference: Path, candidate: Path, tolerance: float | None, as_json: 
 
 
 @click.command()
-@click.option("--from", "wheel", type=_FILE, help="The default model's wheel, if it is at hand.")
+@click.option("--from", "wheel", type=FILE, help="The default model's wheel, if it is at hand.")
 def models(wheel: Path | None) -> None:
     """Fetch the default model if it is missing, and list the installed ones."""
     from inference.networks.default_model import install_default
@@ -113,24 +149,6 @@ def models(wheel: Path | None) -> None:
         read_weights(folder, card)
         click.echo(f"{folder.name}{' (default)' if folder == default else ''}")
         click.echo(f"  {card.credit}\n  {folder}\n  SHA-256 {card.checksum}")
-
-
-def _check_output(output: Path, suffixes: tuple[str, ...], source: Path) -> None:
-    """Refuse before the work, not after it."""
-    suffix_among(suffixes, output)
-    if not output.parent.is_dir():
-        raise ImagingError("its folder does not exist", output)
-    if output.exists() and output.samefile(source):
-        raise ImagingError("the output would overwrite the input", output)
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    """Name the file in an error from code that saw only its voxels."""
-    try:
-        yield
-    except ImagingError as error:
-        raise ImagingError(error.cause, error.path or path) from None
 
 
 @contextmanager
@@ -146,4 +164,4 @@ def _progress_bar(label: str) -> Iterator[Progress]:
         yield show
 
 
-COMMANDS: list[click.Command] = [segment, refine, mesh, compare, models]
+COMMANDS: list[click.Command] = [segment, refine, mesh, compare, convert, models]

@@ -64,9 +64,14 @@ def test_an_empty_mask_gives_an_empty_mesh():
 
 
 @pytest.mark.parametrize("suffix", MESH_SUFFIXES)
-def test_files_hold_patient_coordinates(tmp_path, suffix):
+def test_files_hold_the_frame_and_unit_that_their_readers_expect(tmp_path, suffix):
     path = tmp_path / f"ball{suffix.upper()}"
     write_mesh(build_mesh(THICK), path)
     loaded = trimesh.load_mesh(path)
     assert loaded.is_volume
-    assert np.linalg.norm(loaded.center_mass - CENTRE) < 0.5
+    right, front, up = CENTRE
+    if suffix == ".glb":
+        assert np.linalg.norm(loaded.center_mass * 1000 - (-right, up, front)) < 0.5
+    else:
+        assert np.linalg.norm(loaded.center_mass - (-right, -front, up)) < 0.5
+        assert b"SPACE=LPS" in path.read_bytes()[:200]

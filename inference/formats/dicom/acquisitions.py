@@ -3,6 +3,7 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,13 @@ import numpy as np
 from inference.errors import ImagingError
 from inference.formats.dicom.frames import Frame, Plane
 from inference.formats.dicom.stack import SAME_PLACE_MM, heights, stack_of
-from inference.formats.records import Scan
+from inference.formats.records import Scan, SetAside
 
 Part = tuple[list[str], list[Frame]]
 
 # A label may quote numbers, but no text: a trait that is text is counted instead.
 _TRAITS = {
+    "series_number": "series {value:g}",
     "echo_ms": "echo {value:g} ms",
     "echo_number": "echo {value:g}",
     "image_type": "image type {count}",
@@ -24,33 +26,34 @@ _TRAITS = {
     "acquisition": "acquisition {value:g}",
 }
 _PAUSE_SECONDS = 2
+_FEW_SLICES = 16
 
 
-def scans_of(frames: list[Frame]) -> list[Scan]:
-    """Each acquisition among the frames of one series."""
-    parts = _by_plane(frames)
-    try:
+def scans_of(frames: list[Frame]) -> list[Scan | SetAside]:
+    """Each acquisition among the frames of one series, and the localisers hidden in it."""
+    stacks = _by_plane(frames)
+    # A localiser need not call itself one: a lone picture in another plane, or an MR's three views.
+    views = len(stacks) > 2 and frames[0].series.modality == "MR" and len(stacks[0]) < _FEW_SLICES
+    kept = [held for held in stacks if not views and (len(held) > 1 or len(stacks) == 1)]
+    parts = [([f"stack {n}"] * (len(kept) > 1), held) for n, held in enumerate(kept, 1)]
+    with suppress(ImagingError):  # a damaged orientation, which the scan reports as its problem
         for trait, wording in _TRAITS.items():
             parts = [new for part in parts for new in _split(part, wording, _values(trait))]
         parts = [new for part in parts for new in _split(part, "phase {count}", _bursts)]
-    except ImagingError:
-        pass  # a damaged orientation, which each scan reports as its problem
-    return [_scan(", ".join(labels), held) for labels, held in parts]
+    unused = {frame.file for frame in frames} - {frame.file for held in kept for frame in held}
+    return [
+        *(_scan(", ".join(labels), held) for labels, held in parts),
+        *(SetAside(file, "localiser", "a localiser") for file in sorted(unused)),
+    ]
 
 
-def _by_plane(frames: list[Frame]) -> list[Part]:
+def _by_plane(frames: list[Frame]) -> list[list[Frame]]:
     groups: dict[Plane, list[Frame]] = {}
     for frame in frames:
-        known = (plane for plane in groups if _alike(plane, frame.plane))
+        known = filter(frame.plane.matches, groups)
         plane = frame.plane if frame.plane in groups else next(known, frame.plane)
         groups.setdefault(plane, []).append(frame)
-    ordered = sorted(groups.values(), key=lambda held: (-len(held), held[0].plane.orientation))
-    return [([f"stack {n}"] * (len(groups) > 1), held) for n, held in enumerate(ordered, 1)]
-
-
-def _alike(one: Plane, other: Plane) -> bool:
-    pairs = zip(one.orientation + one.spacing_mm, other.orientation + other.spacing_mm, strict=True)
-    return one.size == other.size and all(abs(a - b) < 5e-4 for a, b in pairs)
+    return sorted(groups.values(), key=lambda held: (-len(held), held[0].plane.orientation))
 
 
 def _values(trait: str) -> Callable[[list[Frame]], list[Any]]:
@@ -119,7 +122,9 @@ def _scan(label: str, frames: list[Frame]) -> Scan:
         study_uid=first.series.study_uid,
         series_uid=first.series.series_uid,
         frame_of_reference_uid=first.series.frame_of_reference_uid,
-        series_number=None if first.series_number is None else int(first.series_number),
+        series_number=None
+        if first.traits.series_number is None
+        else int(first.traits.series_number),
         label=label,
         modality=first.series.modality,
         size=stack.size if stack else (*first.plane.size, len(frames)),
@@ -127,4 +132,5 @@ def _scan(label: str, frames: list[Frame]) -> Scan:
         acquired=stack.acquired if stack else (),
         facts=frames[0].facts,
         problem=problem,
+        notes=stack.notes if stack else (),
     )

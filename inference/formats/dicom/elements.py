@@ -2,22 +2,29 @@
 
 import logging
 import warnings
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 from pydicom import Dataset, dcmread
 from pydicom.datadict import dictionary_VR
+from pydicom.dataelem import RawDataElement
 from pydicom.tag import BaseTag, Tag
-from pydicom.uid import ExplicitVRLittleEndian, ImplicitVRLittleEndian
+from pydicom.uid import (
+    DeflatedExplicitVRLittleEndian,
+    ExplicitVRLittleEndian,
+    ImplicitVRLittleEndian,
+)
 
 from inference.errors import ImagingError
-from inference.formats.checks import DAMAGED
+from inference.formats.checks import DAMAGED, TRUNCATED
 
-# Its own inverse: DICOM's patient axes run left and posterior, ours right and anterior.
-LPS = np.diag([-1.0, -1.0, 1.0, 1.0])
+_MAX_INFLATED_BYTES = 512 << 20
+_UNDEFINED_LENGTH = 0xFFFFFFFF
 
 
 @contextmanager
@@ -40,12 +47,35 @@ def quietly(cause: str = DAMAGED) -> Iterator[None]:
 
 def read(path: Path | str, tags: list[BaseTag] | None = None, pixels: bool = False) -> Dataset:
     """The file's elements, or only those in `tags`. Old archives write no preamble."""
-    dataset = dcmread(path, force=True, stop_before_pixels=not pixels, specific_tags=tags)  # type: ignore[arg-type]
+    with Path(path).open("rb") as file:
+        if DeflatedExplicitVRLittleEndian.encode() in file.read(1024):
+            _limit_inflation(file)
+        file.seek(0)
+        dataset = dcmread(file, force=True, stop_before_pixels=not pixels, specific_tags=tags)
+    for element in dataset.values():
+        # pydicom takes what there is, and half a list of contours would pass for the whole.
+        if (
+            isinstance(element, RawDataElement)
+            and element.length != _UNDEFINED_LENGTH
+            and len(element.value or b"") < element.length
+        ):
+            raise ImagingError(TRUNCATED)
     if "TransferSyntaxUID" not in dataset.file_meta:
         implicit = dataset.original_encoding[0]
         syntax = ImplicitVRLittleEndian if implicit else ExplicitVRLittleEndian
         dataset.file_meta.TransferSyntaxUID = syntax
     return dataset
+
+
+def _limit_inflation(file: BinaryIO) -> None:
+    """pydicom unpacks a deflated file whole, even to read its header."""
+    file.seek(140)  # the length of the file's meta information, which is not deflated
+    file.seek(144 + int.from_bytes(file.read(4), "little"))
+    inflater, total = zlib.decompressobj(-zlib.MAX_WBITS), 0
+    while chunk := file.read(1 << 14):
+        total += len(inflater.decompress(chunk))
+        if total > _MAX_INFLATED_BYTES:
+            raise ImagingError("it is deflated, and unpacks to more than the limit of 512 MB")
 
 
 @cache

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import TypeVar
 
+import numpy as np
 from pydicom import Dataset
 
 from inference.errors import ImagingError
 from inference.formats.dicom.elements import code, frame_groups, holder, number, numbers, tag, text
 from inference.formats.records import Facts
-from inference.volume import Modality
+from inference.volume import Array, Modality
 
 Value = TypeVar("Value")
 
@@ -49,11 +50,23 @@ class Plane:
     orientation: tuple[float, ...]
     spacing_mm: tuple[float, float]
 
+    @property
+    def axes(self) -> Array:
+        """From one pixel to the next along a row, and down a column."""
+        return np.asarray(np.diag(self.spacing_mm) @ np.reshape(self.orientation, (2, 3)))
+
+    def matches(self, other: "Plane") -> bool:
+        """Whether they differ by no more than rounding."""
+        ours, theirs = self.orientation + self.spacing_mm, other.orientation + other.spacing_mm
+        close = all(abs(a - b) < 5e-4 for a, b in zip(ours, theirs, strict=True))
+        return close and self.size == other.size
+
 
 @dataclass(frozen=True, slots=True)
 class Traits:
     """What may tell two acquisitions of one series apart."""
 
+    series_number: float | None
     image_type: str
     echo_ms: float | None
     echo_number: float | None
@@ -68,7 +81,6 @@ class Frame:
     index: int
     uid: str
     series: Series
-    series_number: float | None
     facts: Facts
     plane: Plane
     position: tuple[float, ...]
@@ -102,7 +114,6 @@ def frames_of(dataset: Dataset, file: str) -> list[Frame]:
             index,
             code(dataset, "SOPInstanceUID"),
             _shared(series),
-            number(dataset, "SeriesNumber"),
             _shared(_facts(places)),
             _shared(plane_of(places)),
             position_of(places),
@@ -166,6 +177,7 @@ def _traits(places: list[Dataset]) -> Traits:
     kind = code(holder(places, "FrameType"), "FrameType") or code(places[-1], "ImageType")
     part = code(holder(places, "ComplexImageComponent"), "ComplexImageComponent")
     return Traits(
+        number(places[-1], "SeriesNumber"),
         sys.intern(f"{kind}\\{part}"),
         _first(places, "EffectiveEchoTime", "EchoTime"),
         _first(places, "EchoNumbers"),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from inference.volume import Array
+from inference.volume import Array, bounding_box
 
 _NESTED_SHARE = 0.9
 
@@ -35,7 +35,12 @@ def trace(pixels: Array) -> list[Array]:
     """
     from skimage.measure import find_contours  # slow to import
 
-    rings = [ring[:-1, ::-1] - 1 for ring in find_contours(np.pad(pixels, 1), 0.5)]  # type: ignore[no-untyped-call]
+    box = bounding_box(pixels[..., None])
+    if box is None:
+        return []
+    corner = (box[1].start - 1, box[0].start - 1)
+    found = find_contours(np.pad(pixels[box[:2]], 1), 0.5)  # type: ignore[no-untyped-call]
+    rings = [_with_midpoints(ring)[:, ::-1] + corner for ring in found]
     rings = [np.roll(ring, -np.lexsort(ring.T)[0], axis=0) for ring in rings]
     outlines: list[Array] = []
     for ring in sorted(rings, key=lambda ring: (ring[0, 1], ring[0, 0])):
@@ -44,7 +49,18 @@ def trace(pixels: Array) -> list[Array]:
             outlines.append(ring)
         else:
             _join(outlines, ring)
-    return outlines
+    return [_corners(outline) for outline in outlines]
+
+
+def _with_midpoints(closed: Array) -> Array:
+    """So that an upright edge too has a point between two rows, where a channel can end."""
+    return np.stack([closed[:-1], (closed[:-1] + closed[1:]) / 2], axis=1).reshape(-1, 2)
+
+
+def _corners(outline: Array) -> Array:
+    """The points at which it turns."""
+    steps = np.sign(np.roll(outline, -1, axis=0) - outline)
+    return np.asarray(outline[(steps != np.roll(steps, 1, axis=0)).any(axis=1)])
 
 
 def _join(outlines: list[Array], hole: Array) -> None:

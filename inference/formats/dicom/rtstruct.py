@@ -6,10 +6,11 @@ from pydicom import Dataset
 from inference.errors import ImagingError
 from inference.formats.checks import DAMAGED, TRUNCATED
 from inference.formats.dicom import contours
-from inference.formats.dicom.elements import LPS, code, items, number, text
+from inference.formats.dicom.elements import code, items, number, text
+from inference.formats.dicom.slabs import Kinship
 from inference.formats.names import unique
 from inference.formats.records import Loaded, Structure, StructureSet
-from inference.volume import Array, Volume
+from inference.volume import LPS, Array, Volume
 
 _SERIES = (
     "ReferencedFrameOfReferenceSequence",
@@ -47,9 +48,9 @@ def frame_of(dataset: Dataset, name: str) -> str:
     return code(_regions(dataset)[name][0], "ReferencedFrameOfReferenceUID") or fallback
 
 
-def load(
-    dataset: Dataset, name: str, image: Volume, acquired: tuple[float, ...], own: bool
-) -> Loaded:
+def load(dataset: Dataset, name: str, image: Volume | None, kinship: Kinship) -> Loaded:
+    if image is None:
+        raise ImagingError("an RTSTRUCT has no grid of its own: give the scan that it was drawn on")
     drawn = _regions(dataset)[name][1]
     if not drawn:
         return Loaded(Volume(np.zeros(image.array.shape, bool, "F"), image.affine))
@@ -58,8 +59,10 @@ def load(
     if not points:
         raise ImagingError("this structure is points or open lines, and encloses no volume")
     xor = all(code(contour, "ContourGeometricType") == "CLOSEDPLANAR_XOR" for contour in closed)
-    loaded = contours.rasterise(points, image, acquired, own, xor)
-    left_out = ("The structure's points and open lines were left out.",) * (closed != drawn)
+    loaded = contours.rasterise(points, image, kinship, xor)
+    left_out = ("The structure's points and open lines were left out.",) * (
+        len(closed) < len(drawn)
+    )
     return Loaded(loaded.volume, loaded.notes + left_out)
 
 

@@ -4,17 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
-from pydicom.pixels.utils import iter_pixels, pixel_array
 
 from inference.errors import ImagingError
 from inference.formats import checks
 from inference.formats.dicom import elements
 from inference.formats.dicom.frames import TAGS, Frame, frames_of
+from inference.formats.dicom.pixels import UNDECODABLE, Decoder
 from inference.formats.dicom.stack import stack_of
 from inference.formats.records import Loaded, Scan
 from inference.volume import Array, Volume
 
-UNDECODABLE = "its pixels are cut short, damaged, or compressed in a way that is not supported"
 _WITH_PIXELS = [*TAGS, elements.tag("PixelData")]
 
 
@@ -31,24 +30,20 @@ def load(scan: Scan) -> Loaded:
     stack = stack_of([frames[place] for place in range(len(slices))])
     if stack.acquired:
         slices = _evened(slices, stack.acquired, stack.size[2])
-    return Loaded(Volume(checks.as_scan(slices.T), stack.affine), stack.notes)
+    return Loaded(Volume(checks.as_scan(slices.T), stack.affine), scan.notes)
 
 
 def _decoded(scan: Scan) -> Iterator[tuple[int, Frame, Array]]:
     wanted: dict[str, dict[int, int]] = defaultdict(dict)
     for place, (file, index) in enumerate(scan.frames):
         wanted[scan.files[file]][index] = place
-    for name, places in wanted.items():
-        with elements.quietly(UNDECODABLE):
-            alone = len(places) == 1
-            dataset = elements.read(name, _WITH_PIXELS, pixels=alone)
+    with elements.quietly(UNDECODABLE), Decoder() as decoder:
+        for name, places in wanted.items():
+            dataset = elements.read(name, _WITH_PIXELS, pixels=len(places) == 1)
+            if dataset.file_meta.TransferSyntaxUID.is_deflated and len(places) > 1:
+                dataset = elements.read(name, _WITH_PIXELS, pixels=True)  # it cannot be streamed
             frames, indices = frames_of(dataset, name), sorted(places)
-            pixels = (
-                [pixel_array(dataset, index=indices[0])]
-                if alone
-                else iter_pixels(name, indices=indices)
-            )
-            for index, stored in zip(indices, pixels, strict=True):
+            for index, stored in zip(indices, decoder.frames(name, dataset, indices), strict=True):
                 if stored.shape[::-1] != scan.size[:2]:
                     raise ImagingError(UNDECODABLE)
                 yield places[index], frames[index], stored

@@ -4,7 +4,7 @@ from typing import Literal
 
 from pydicom import Dataset
 
-from inference.formats.dicom import elements, rtstruct
+from inference.formats.dicom import elements, rtstruct, seg
 from inference.formats.dicom.elements import code, number
 from inference.formats.dicom.frames import TAGS, Frame, frames_of
 from inference.formats.records import SetAside, StructureSet
@@ -30,6 +30,8 @@ def examine(file: str) -> list[Frame] | StructureSet | SetAside:
         modality = code(dataset, "Modality")
         if modality == "RTSTRUCT":
             return rtstruct.describe(elements.read(file), file)
+        if modality == "SEG":
+            return seg.describe(elements.read(file), file)
         if modality not in ("CT", "MR"):
             other = _OTHERS.get(modality, ("stray", "DICOM, but not CT, MR, RTSTRUCT or SEG"))
             return SetAside(file, *other)

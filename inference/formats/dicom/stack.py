@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 
 from inference.errors import ImagingError
 from inference.formats import checks
-from inference.formats.dicom.elements import LPS
 from inference.formats.dicom.frames import Frame, Plane
-from inference.volume import Array
+from inference.volume import LPS, Array
 
 SAME_PLACE_MM = 0.02
 # Some scanners write positions to a tenth of a millimetre.
@@ -42,26 +41,32 @@ def heights(frames: Sequence[Frame]) -> Array:
 
 def affine_of(plane: Plane, origin: ArrayLike, step: ArrayLike) -> Array:
     """From column, row and slice to RAS, given the first position and the step in LPS."""
-    in_plane = np.reshape(plane.orientation, (2, 3)) * np.reshape(plane.spacing_mm, (2, 1))
     affine = np.eye(4)
-    affine[:3] = np.column_stack([*in_plane, step, origin])
+    affine[:3] = np.column_stack([*plane.axes, step, origin])
     checks.require_plausible(affine)
     return np.asarray(LPS @ affine)
+
+
+def direction(plane: Plane, positions: Array) -> Array:
+    """From the lowest position to the highest, on which line all the others must lie."""
+    along = positions @ normal(plane)
+    first, last = positions[along.argmin()], positions[along.argmax()]
+    astray = positions - first - np.outer((along - along.min()) / np.ptp(along), last - first)
+    if np.abs(astray).max() > max(_ROUNDING_MM, min(plane.spacing_mm) / 4):
+        raise ImagingError("the slices are shifted against each other, and form no straight stack")
+    return np.asarray(last - first)
 
 
 def stack_of(frames: Sequence[Frame]) -> Stack:
     """The grid of frames that are sorted by height. A tilted gantry gives a sheared affine."""
     if len(frames) < 2:
-        raise ImagingError("this is a single slice (2D), not a 3D scan")
+        raise ImagingError(checks.SINGLE_SLICE)
     plane, along = frames[0].plane, heights(frames)
     along -= along[0]
     if np.diff(along).min() < SAME_PLACE_MM:
         raise ImagingError("several images lie at the same place, and nothing tells them apart")
     positions = np.array([frame.position for frame in frames])
-    travel = positions[-1] - positions[0]
-    astray = positions - positions[0] - np.outer(along / along[-1], travel)
-    if np.abs(astray).max() > max(_ROUNDING_MM, min(plane.spacing_mm) / 4):
-        raise ImagingError("the slices are shifted against each other, and form no straight stack")
+    travel = direction(plane, positions)
     count, acquired, notes = _spaced(along)
     tilt = np.degrees(np.arccos(min(1, along[-1] / np.linalg.norm(travel))))
     if tilt > 0.5:
