@@ -26,7 +26,7 @@ def analyze(
 
     RATINGS is a CSV or XLSX file with one row per read and source, and the columns case, reader,
     round, source, preferred (1 or 0) and edits (none, minor or major). Without --test and
-    --reference, sources are compared in alphabetical order.
+    --reference, sources are compared as a study's export says, or else in alphabetical order.
     """
     from reviewapp.stats.cells import key
     from reviewapp.stats.ratings import read_ratings
@@ -39,6 +39,9 @@ def analyze(
             if key(name) not in table.sources:
                 sources = ", ".join(table.sources.values())
                 raise RatingsError(f"{ratings}: has no source {name!r}, only {sources}")
+        if not (test or reference):
+            test, reference = table.planned.test, table.planned.reference
+            margin = table.planned.margin if margin is None else margin
         if margin is not None and not test:
             raise RatingsError("--margin needs --test, to say which source may be the worse")
         if pdf and pdf.exists() and pdf.samefile(ratings):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from statistics import median
 
 from reviewapp.stats.arrays import Floats, Ints
 
@@ -55,3 +56,27 @@ class FlowChart:
 
 
 Chart = Forest | ReaderGrid | PairedTimes | Boxes | FlowChart
+
+
+def describe(chart: Chart) -> str:
+    """What the picture shows, in words."""
+    match chart:
+        case Forest():
+            parts = [
+                f"{arm}: " + ", ".join(f"{row} {share[0]:.0%}" for row, share in rows.items())
+                for arm, rows in chart.shares.items()
+            ]
+        case ReaderGrid():
+            size = f"Readers: {len(chart.readers)}; cases: {len(chart.cases)}"
+            parts = [size, "The appendix lists the answers"]
+        case PairedTimes():
+            sides = {chart.test: chart.test_minutes, chart.reference: chart.reference_minutes}
+            parts = [f"{arm}: median {median(taken):.1f} minutes" for arm, taken in sides.items()]
+        case Boxes():
+            parts = [
+                f"{metric}, median: " + ", ".join(f"{a} {median(v):.3g}" for a, v in arms.items())
+                for metric, arms in chart.values.items()
+            ]
+        case FlowChart():
+            parts = [line for step, losses in chart.steps for line in (step, *losses)]
+    return " ".join(f"{part}." for part in parts)

@@ -7,7 +7,21 @@ TEXT, FREE_TEXT, INTEGER, NUMBER, YES_NO = "text", "free text", "integer", "numb
 _CASE: Columns = {"case": (TEXT, "The case’s study code.")}
 _ROUND: Columns = {"round": (INTEGER, "The round’s number.")}
 _SOURCE: Columns = {"source": (TEXT, "The arm that the mask came from.")}
-_COMMENT: Columns = {"comment": (FREE_TEXT, "What was typed about the case.")}
+_SHOWN: Columns = {
+    "group": (TEXT, "The case’s group."),
+    "slot": (TEXT, "The letter under which the source was shown."),
+}
+_READING: Columns = {
+    "pins": (INTEGER, "The pins placed on this contour or on the whole case."),
+    "reading_seconds": (NUMBER, "The active time spent on the reading."),
+    "slices_seen": (INTEGER, "The axial slices that were on screen."),
+    "version": (INTEGER, "1 for the first answers, then one more for each amendment."),
+    "blind": (YES_NO, "0 if the study was a pilot."),
+    "comment": (FREE_TEXT, "What was typed about the case."),
+    "pin_comments": (FREE_TEXT, "Each pin’s slice, reason and text."),
+    "unreadable_reason": (FREE_TEXT, "Why the case could not be read."),
+    "drawn_by": (FREE_TEXT, "Who drew the contour, where that was given."),
+}
 _CORRECTOR: Columns = {"corrector": (TEXT, "The code of the person who made the correction.")}
 _READER: Columns = {"reader": (TEXT, "The reader’s code.")}
 
@@ -23,19 +37,23 @@ TABLES: dict[str, Columns] = {
         "primary": (YES_NO, "1 for the read that stands for this reader and case."),
         "unreadable": (YES_NO, "1 if the reader could not read the case."),
         "together": (YES_NO, "1 if the round’s readers sat together."),
-        "group": (TEXT, "The case’s group."),
-        "slot": (TEXT, "The letter under which the source was shown."),
-        **_COMMENT,
+        **_SHOWN,
+        "source_role": (TEXT, "test or reference, for the two arms that the protocol compares."),
+        "planned_margin": (NUMBER, "The protocol’s non-inferiority margin for usable cases."),
+        "flagged_slices": (INTEGER, "The slices flagged as needing edits."),
+        **_READING,
     },
     "panel": {
         **_CASE,
         **_ROUND,
         **_SOURCE,
         "verdict": (TEXT, "Ready for planning: yes, no, cannot_agree, missing or unreadable."),
+        "unreadable": (YES_NO, "1 if the panel could not read the case."),
         "meeting": (TEXT, "The meeting that gave the verdict."),
         "specialties": (TEXT, "The specialty of each person at that meeting."),
         "written_by_coordinator": (YES_NO, "1 if a coordinator wrote for the panel."),
-        **_COMMENT,
+        **_SHOWN,
+        **_READING,
     },
     "questions": {
         **_CASE,
@@ -52,6 +70,7 @@ TABLES: dict[str, Columns] = {
         **_ROUND,
         **_SOURCE,
         "position": (INTEGER, "1 for the arm of this case that this corrector did first."),
+        "accepted": (YES_NO, "0 if it was assigned but not accepted in time, and so is missing."),
         "minutes_from_first_change": (NUMBER, "From the first change to acceptance, less pauses."),
         "minutes_from_opening": (NUMBER, "From opening to acceptance, less pauses."),
         "minutes_active": (NUMBER, "Also without hidden-tab time, idle gaps and server waits."),
@@ -72,7 +91,10 @@ TABLES: dict[str, Columns] = {
             "What the mask (C) is scored against (R): reference, lesions, its own correction, the "
             "corrections’ union or intersection, or correction, which compares two corrections.",
         ),
-        "other_source": (TEXT, "For two corrections, the arm that the other one started from."),
+        "other_source": (
+            TEXT,
+            "The arm that served as the reference, or that the other correction started from.",
+        ),
         **_CORRECTOR,
         "border": (INTEGER, "The side in voxels of the cube that C was first eroded by, or 0."),
         "dice": (NUMBER, "2 |R ∩ C| / (|R| + |C|). Any metric is empty where it is undefined."),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from reviewapp.stats.charts import Chart
+from reviewapp.stats.charts import Chart, describe
 
 _WIDTH = 100
 
@@ -46,10 +46,16 @@ class Figure:
     chart: Chart = field(repr=False)
     kind: str = field(default="figure", init=False)
 
-    def render(self, format: Literal["svg", "png"]) -> bytes:
+    @property
+    def description(self) -> str:
+        """For someone who cannot see it."""
+        return f"{self.title}. {describe(self.chart)}"
+
+    def render(self, format: Literal["svg", "png"], stamp: str = "") -> bytes:
+        """`stamp` is printed under it, for what must not be lost when it leaves the report."""
         from reviewapp.stats.drawing import draw  # a page of tables does not wait for matplotlib
 
-        return draw(self.chart, format)
+        return draw(self.chart, format, stamp)
 
 
 Block = Paragraph | Table | Figure

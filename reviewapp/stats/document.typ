@@ -6,7 +6,7 @@
 #set text(font: "Libertinus Serif", size: 10.5pt, lang: "en", region: "GB")
 #set page(paper: "a4", margin: (x: 20mm, y: 22mm), footer: context {
   set text(size: 8.5pt, fill: muted)
-  grid(columns: (1fr, auto), gutter: 2em, doc.title, counter(page).display("1 of 1", both: true))
+  grid(columns: (1fr, auto), gutter: 2em, [#doc.title · #doc.subtitle], counter(page).display("1 of 1", both: true))
 })
 #show heading: set block(above: 1.6em, below: 0.8em)
 #show heading: set text(size: 13pt)

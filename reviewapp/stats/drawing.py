@@ -31,12 +31,14 @@ _FONTS = ["DejaVu Sans", "Noto Sans CJK JP", "Microsoft YaHei", "Malgun Gothic",
 _ONE_AT_A_TIME = Lock()  # matplotlib's text layout shares caches between figures
 
 
-def draw(chart: Chart, format: str) -> bytes:
+def draw(chart: Chart, format: str, stamp: str = "") -> bytes:
     if format not in ("svg", "png"):
         raise ValueError(f"a figure is svg or png, not {format!r}")
     with _ONE_AT_A_TIME:
         figure = Figure(layout="constrained")
-        figure.set_size_inches(WIDTH_INCHES, _draw(chart, figure))
+        figure.set_size_inches(WIDTH_INCHES, _draw(chart, figure) + 0.2 * bool(stamp))
+        if stamp:
+            figure.supxlabel(stamp, x=0.99, ha="right", fontsize=FONT_POINTS)
         fonts = [font for font in _FONTS if font in get_font_names()]
         for axes in figure.axes:
             axes.spines[["top", "right"]].set_visible(False)

@@ -10,27 +10,38 @@ _KEPT = (
     (
         "Scans and masks",
         "The voxels and their geometry, written afresh. Of the header, only the scanner’s maker "
-        "and model, kVp, field strength and use of contrast. No file name.",
+        "and model, kVp, field strength and use of contrast. No file name. An upload is deleted "
+        "once it has been read.",
     ),
     (
         "Patients",
         "A study code, a group, and keyed hashes of the patient and series identifiers, never the "
         "identifiers themselves. The coordinator keeps the list that links codes to patients.",
     ),
-    ("Clinicians", "Their account and specialty. Exports name them by a code."),
-    ("Their work", "Answers, comments, corrected masks, and the times of opening and editing."),
+    (
+        "Clinicians",
+        "Their name, user name and any email address; the name and specialty of those at a panel; "
+        "who drew a contour, where that is given. Exports name readers by a code.",
+    ),
+    (
+        "Their work",
+        "Answers, comments and corrected masks; when each scan was seen, which slices and for how "
+        "long. A draft that is not yet sent waits in the reader’s browser.",
+    ),
     ("Audit log", "Who did what and when, without free text."),
 )
 _SEEN = (
     (
         "Readers and panels",
         "The scans assigned to them, under an alias, with contours under letters. Never a "
-        "contour’s source, the masks’ metrics or another reader’s answers.",
+        "contour’s source, the masks’ metrics or another reader’s answers. Whoever corrects a "
+        "contour can download that scan and mask, to work in another program.",
     ),
     (
         "Coordinators",
-        "The cases with their named masks, and progress. Results only on unblinding, or when a "
-        "closed round is released; both are logged. They cannot read blind in this study.",
+        "The files that they import, and progress. Results only on unblinding, or when a closed "
+        "round is released. After unblinding they can open and export every scan, named mask and "
+        "comment. Releases, unblinding and exports are logged. They cannot read these scans blind.",
     ),
     ("The server’s operator", "Everything that is stored, the allocation included."),
 )
@@ -48,7 +59,7 @@ def protocol_document(protocol: Protocol) -> Document:
     questions = listed(f"“{question}”" for question in protocol.added_questions)
     return Document(
         title=protocol.name,
-        subtitle="Study protocol",
+        subtitle="Protocol of a pilot, not blind" if protocol.pilot else "Study protocol",
         lead=methods.design(protocol),
         warnings=(_PILOT,) if protocol.pilot else (),
         sections=(

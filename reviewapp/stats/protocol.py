@@ -61,11 +61,13 @@ class Protocol:
     primary_time: Clock = "from_first_change"
     correction_order: Literal["crossover", "fixed"] = "crossover"
     correction_washout_days: float = 0
+    allow_snap: bool = False
     sample_size: SampleSize | None = None
     readers_per_case: int | None = None  # None is all
     required_specialties: tuple[str, ...] = ()
     added_questions: tuple[str, ...] = ()
     ask_machine: bool = False
+    show_differences: bool = False
     asks_preference: bool = True
 
     @property

@@ -1,9 +1,10 @@
 """The ratings table, checked and gathered into reads."""
 
 import os
+import re
 import reprlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
 from operator import call, itemgetter
@@ -12,6 +13,7 @@ from typing import Any, NamedTuple
 
 from reviewapp.stats import cells
 from reviewapp.stats.errors import RatingsError
+from reviewapp.stats.protocol import Comparison
 from reviewapp.stats.tables import NumberedRow, cell_text, column_name, read_table
 
 __all__ = ["Answer", "Ratings", "RatingsError", "Read", "ratings_from_rows", "read_ratings"]
@@ -34,6 +36,7 @@ _PARSERS: dict[str, Callable[[str], object]] = {
 }
 COLUMNS = tuple(_PARSERS)
 REQUIRED = COLUMNS[:6]
+PLAN_COLUMNS = ("source_role", "planned_margin")
 
 
 class Answer(NamedTuple):
@@ -79,6 +82,7 @@ class Ratings:
     groups: Mapping[str, str]
     reads: tuple[Read, ...]
     one_per_reader: tuple[Read, ...]
+    planned: Comparison
 
 
 class _Row(NamedTuple):
@@ -110,23 +114,29 @@ def read_ratings(path: str | os.PathLike[str]) -> Ratings:
 def ratings_from_rows(rows: Iterable[Mapping[str, object]]) -> Ratings:
     """Check rows as a file's are checked. The first is row 2, as it would be under a header."""
 
-    def numbered() -> Iterator[NumberedRow]:
-        for number, row in enumerate(rows, 2):
-            named = {column_name(column): value for column, value in row.items()}
-            yield number, [cell_text(named.get(column)) for column in COLUMNS]
+    header = (*COLUMNS, *PLAN_COLUMNS)
 
-    return _ratings(COLUMNS, numbered())
+    @cache
+    def spelled(*given: str) -> list[str]:
+        named = {column_name(column): column for column in given}
+        return [named.get(column, column) for column in header]
+
+    texts = (list(map(cell_text, map(row.get, spelled(*row)))) for row in rows)
+    return _ratings(header, enumerate(texts, 2))
 
 
 def _ratings(header: Sequence[str], table: Iterable[NumberedRow]) -> Ratings:
     parse = _row_parser(header)
     names = _picker(header, ("source", "case", "reader", "group"))
+    plan = _picker(header, ("source", *PLAN_COLUMNS))
+    plans: dict[tuple[str, str, str], int] = {}
     written: list[tuple[str, ...]] = []
     by_read: dict[tuple[str, str, int], list[_Row]] = {}
     first_of_case: dict[str, _Row] = {}
     for number, texts in table:
         row = parse(number, texts)
         written.append(names(texts))
+        plans.setdefault(plan(texts), number)
         earlier = by_read.setdefault((row.case, row.reader, row.round), [])
         _check(row, earlier)
         earlier.append(row)
@@ -147,7 +157,27 @@ def _ratings(header: Sequence[str], table: Iterable[NumberedRow]) -> Ratings:
         groups=group_names,
         reads=tuple(reads.values()),
         one_per_reader=tuple(reads[row.case, row.reader, row.round] for row in chosen),
+        planned=_planned(plans),
     )
+
+
+def _planned(plans: Mapping[tuple[str, str, str], int]) -> Comparison:
+    """The protocol's comparison, from the number of the first row with each source and plan."""
+    found: dict[str, Any] = {}
+    for (source, role, margin), number in plans.items():
+        said: dict[str, object] = {}
+        if role := cells.key(role):
+            if role not in ("test", "reference"):
+                raise RatingsError(f"row {number}: source_role must be test, reference or empty")
+            said[role] = cells.key(source)
+        if margin := margin.strip().replace(",", "."):
+            if not re.fullmatch(r"0?\.\d+", margin):
+                raise RatingsError(f"row {number}: planned_margin must be a share, such as 0.1")
+            said["margin"] = float(margin)
+        for name, value in said.items():
+            if found.setdefault(name, value) != value:
+                raise RatingsError(f"row {number}: an earlier row has another {name}")
+    return Comparison(**found)
 
 
 def _spellings(texts: Iterable[str]) -> dict[str, str]:
@@ -204,7 +234,8 @@ def _check(row: _Row, same_read: Sequence[_Row]) -> None:
     for other in same_read:
         if other.preferred and row.preferred:
             raise _contradiction(row, other, "one read prefers two sources")
-        if row.slot and row.slot == other.slot:
+        # Sources shown one at a time share a letter, but then no preference is asked.
+        if row.slot and row.slot == other.slot and {row.preferred, other.preferred} != {None}:
             raise _contradiction(row, other, "one read shows two sources in one slot")
         for column in ("primary", "unreadable", "together"):
             if bool(getattr(row, column)) != bool(getattr(other, column)):

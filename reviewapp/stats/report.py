@@ -35,7 +35,7 @@ def build_report(study: StudyData) -> Report:
         judgements.reverse()
     return Report(
         title=protocol.name if protocol else "Review of segmentations",
-        subtitle="Results",
+        subtitle="Results of a pilot, not blind" if study.pilot else "Results",
         lead=findings.lead(results, results.arms),
         warnings=tuple(findings.warnings(results)),
         sections=(

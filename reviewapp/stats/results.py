@@ -1,5 +1,6 @@
 """Every number of a study's report."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -31,6 +32,7 @@ class Results:
     questions: tuple[QuestionResult, ...]
     machine_guessed: BlindCheck | None
     times: tuple[Times, ...]
+    missing_corrections: Mapping[str, int]
     edit_sizes: tuple[ArmSummary, ...]
     geometry: tuple[MetricSet, ...]
     paired_geometry: tuple[PairedMeans, ...]
@@ -74,6 +76,7 @@ def results_of(study: StudyData) -> Results:
         questions=tuple(r for asked in study.questions for r in panel.question_results(asked)),
         machine_guessed=machine_guessed(study.guesses),
         times=tuple(timed),
+        missing_corrections=Counter(cells.key(each.arm) for each in study.missing_corrections),
         edit_sizes=tuple(times.edit_sizes(study.corrections)),
         geometry=metrics,
         paired_geometry=geometry.paired_metrics(whole, comparison),
@@ -97,7 +100,7 @@ def _targets(
 
 def _names(study: StudyData) -> tuple[dict[str, str], dict[str, str]]:
     rows: list[Any] = [*study.verdicts, *study.corrections, *study.geometry, *study.lesions]
-    rows += study.correction_geometry
+    rows += [*study.correction_geometry, *study.missing_corrections]
     arms = [arm.name for arm in study.protocol.arms] if study.protocol else []
     arms += [row.arm for row in rows] + [row.other_arm for row in study.correction_geometry]
     arms += [reply.arm for question in study.questions for reply in question.replies]

@@ -17,12 +17,15 @@ Verdict = Literal["yes", "no", "cannot_agree", "missing", "unreadable"]
 
 @dataclass(frozen=True)
 class PanelVerdict:
+    """`details` holds the other columns of its row in the export."""
+
     case: str
     arm: str
     verdict: Verdict
     round: int = 1
     meeting: str = ""
     comment: str = ""
+    details: Mapping[str, object] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -87,12 +90,16 @@ class Correction:
 
 @dataclass(frozen=True)
 class Geometry:
-    """An arm against the reference, after eroding the arm by a cube of `border` voxels, if any."""
+    """An arm against the reference, after eroding the arm by a cube of `border` voxels, if any.
+
+    `other_arm` names the arm that stood in for a case's reference mask.
+    """
 
     case: str
     arm: str
     metrics: Metrics
     border: int = 0
+    other_arm: str = ""
 
 
 @dataclass(frozen=True)
@@ -156,10 +163,13 @@ class Commitment:
 
 @dataclass(frozen=True)
 class Conduct:
-    """`released_rounds` were shown to coordinators before unblinding; `late_work` came after it."""
+    """`released_rounds` were shown to coordinators before unblinding, and `blind_rounds` are still
+    withheld. `late_work` came after its round had closed.
+    """
 
     deviations: tuple[Deviation, ...] = ()
     released_rounds: tuple[int, ...] = ()
+    blind_rounds: tuple[int, ...] = ()
     late_work: int = 0
     opened: str = ""
     unblinded: str = ""
@@ -169,7 +179,8 @@ class Conduct:
 class StudyData:
     """`comparison` serves where there is no protocol. `reference` names what `geometry` is against.
 
-    `versions` maps a program or a model to its version or checksum.
+    `versions` maps a program or a model to its version or checksum. `missing_corrections` were
+    assigned but not accepted in time. `unmeasured` counts the cases whose geometry is incomplete.
     """
 
     ratings: Ratings
@@ -180,7 +191,9 @@ class StudyData:
     questions: tuple[AddedQuestion, ...] = ()
     guesses: tuple[Guess, ...] = ()
     corrections: tuple[Correction, ...] = ()
+    missing_corrections: tuple[Correction, ...] = ()
     reference: str = "the reference"
+    unmeasured: int = 0
     geometry: tuple[Geometry, ...] = ()
     lesions: tuple[LesionCoverage, ...] = ()
     correction_geometry: tuple[CorrectionGeometry, ...] = ()
@@ -193,6 +206,10 @@ class StudyData:
     @property
     def compared(self) -> Comparison:
         return self.protocol.comparison if self.protocol else self.comparison
+
+    @property
+    def pilot(self) -> bool:
+        return self.protocol is not None and self.protocol.pilot
 
     @property
     def primary_outcome(self) -> str:

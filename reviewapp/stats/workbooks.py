@@ -1,13 +1,11 @@
-"""XLSX workbooks, in and out."""
+"""Reading XLSX workbooks."""
 
 import io
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from zipfile import ZipFile
 
-from openpyxl import Workbook, load_workbook
-from openpyxl.cell import WriteOnlyCell
-from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl import load_workbook
 
 from reviewapp.stats.errors import RatingsError
 
@@ -35,28 +33,3 @@ def _sheets(data: bytes) -> Iterator[tuple[str, list[tuple[int, Sequence[str]]]]
         rows = (row[:MAX_COLUMNS] for row in sheet.iter_rows(values_only=True))
         texts = (["" if value is None else str(value) for value in row] for row in rows)
         yield sheet.title, [(number, row) for number, row in enumerate(texts, 1) if any(row)]
-
-
-def write_xlsx(sheets: Mapping[str, Iterable[Sequence[object]]]) -> bytes:
-    """Each sheet's first row is its header. Text is stored as text, whatever it starts with."""
-    book = Workbook(write_only=True)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        sheet.freeze_panes = "A2"
-        for row in rows:
-            sheet.append([_stored(sheet, value) for value in row])
-    file = io.BytesIO()
-    book.save(file)
-    return file.getvalue()
-
-
-def _stored(sheet: object, value: object) -> object:
-    if not isinstance(value, str):
-        return int(value) if isinstance(value, bool) else value
-    text = ILLEGAL_CHARACTERS_RE.sub(" ", value)
-    if not text.startswith(("=", "+", "-", "@", "#")):
-        return text or None
-    cell = WriteOnlyCell(sheet, text)  # type: ignore[arg-type]
-    cell.data_type = "s"
-    cell.quotePrefix = True  # so that it stays text when someone edits the cell
-    return cell

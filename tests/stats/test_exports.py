@@ -6,7 +6,7 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from reviewapp.stats import workbooks
+from reviewapp.stats import workbooks, xlsx
 from reviewapp.stats.exports import tidy_tables, workbook
 from reviewapp.stats.ratings import REQUIRED, RatingsError, ratings_from_rows, read_ratings
 from reviewapp.stats.study import AddedQuestion, Reply
@@ -20,7 +20,7 @@ STUDY = replace(
     verdicts=[replace(verdict, comment=SECRET) for verdict in MR.verdicts],
     questions=[AddedQuestion("Why?", (), (Reply("C001", "R1", SECRET),))],
 )
-ROWS = [given | {"comment": SECRET, "pins": SECRET} for given in ct_rows(3)]
+ROWS = [given | {"comment": SECRET, "notes": SECRET} for given in ct_rows(3)]
 
 
 def test_csv_and_xlsx_hold_the_same_described_columns():
@@ -54,10 +54,28 @@ def test_a_pilots_tables_say_so():
     assert set(times["pilot"]) == {1}
 
 
+def test_a_long_table_goes_on_in_further_sheets_and_odd_text_survives(monkeypatch):
+    monkeypatch.setattr(xlsx, "MAX_ROWS", 3)
+    rows = [
+        ["a", "b"],
+        [" <b>&", True],
+        ["x\x00y", 1e-7],
+        [None, float("nan")],
+        ["肝", -2],
+        ["z", 0],
+    ]
+    book = openpyxl.load_workbook(io.BytesIO(xlsx.write_xlsx({"long": rows})))
+    assert {sheet.title: list(sheet.values) for sheet in book} == {
+        "long": [("a", "b"), (" <b>&", 1), ("x y", 1e-7)],
+        "long 2": [("a", "b"), (None, None), ("肝", -2)],
+        "long 3": [("a", "b"), ("z", 0)],
+    }
+
+
 @pytest.fixture
 def read(tmp_path):
     def read(**sheets):
-        (tmp_path / "study.xlsx").write_bytes(workbooks.write_xlsx(sheets))
+        (tmp_path / "study.xlsx").write_bytes(xlsx.write_xlsx(sheets))
         return read_ratings(tmp_path / "study.xlsx")
 
     return read

@@ -86,7 +86,10 @@ def test_a_bad_row_is_refused_with_its_number(read, second_row, message):
     [
         ({"primary": 1}, {"primary": 0, "source": "manual"}, "primary differs within one read"),
         ({"primary": 1}, {"primary": 1, "round": 2}, "two primary reads"),
-        ({"slot": "A"}, {"slot": "a", "source": "manual"}, "two sources in one slot"),
+        ({"slot": "A", "preferred": 1}, {"slot": "a", "source": "manual"}, "in one slot"),
+        ({"source_role": "test"}, {"source_role": "Test", "source": "manual"}, "another test"),
+        ({}, {"source_role": "best", "source": "manual"}, "must be test, reference or empty"),
+        ({}, {"planned_margin": "10%", "source": "manual"}, "must be a share"),
         ({"unreadable": 1}, {"source": "manual"}, "unreadable differs within one read"),
         ({"group": "hcc"}, {"group": "metastases", "reader": "bo"}, "another group"),
         ({}, {"reader": "bo", "unreadable": 1, "ready": 0}, "yet it holds an answer"),

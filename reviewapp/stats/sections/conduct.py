@@ -102,8 +102,8 @@ def conduct_section(study: StudyData) -> tuple[Section, ...]:
             f"round{'s' * (len(released) > 1)} {listed(released)}."
             if released
             else "No results were released before unblinding.",
-            f"After unblinding, {counted(conduct.late_work, 'late assignment')} came in; late work "
-            "is left out of the analysis."
+            f"After a round had closed, {counted(conduct.late_work, 'late assignment')} came in; "
+            "late work is left out of the analysis."
             if conduct.late_work
             else None,
             None if rows else "No deviation from the protocol was recorded.",

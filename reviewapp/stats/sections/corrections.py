@@ -32,7 +32,20 @@ def times_section(results: Results) -> tuple[Section, ...]:
     for found in results.times:
         if found is results.times[0] or found.clock == SELF_REPORTED:
             blocks += _clock(found, results.arms)
-    return section("Correction times", *blocks, _sizes(results))
+    return section("Correction times", _missing(results), *blocks, _sizes(results))
+
+
+def _missing(results: Results) -> str | None:
+    missing = len(results.study.missing_corrections)
+    if not missing:
+        return None
+    by_arm = sorted(results.missing_corrections.items())
+    return (
+        f"Missing: {missing} of {missing + len(results.study.corrections)} assigned corrections, "
+        f"not accepted before the round closed "
+        f"({'; '.join(f'{results.arms[arm]}: {count}' for arm, count in by_arm)}). They are left "
+        "out, never taken as zero; if they were the harder ones, the times are too short."
+    )
 
 
 def appendix(results: Results) -> tuple[Section, ...]:

@@ -9,9 +9,11 @@ from reviewapp.stats.results import Results
 from reviewapp.stats.sections.conduct import analysed_cases
 from reviewapp.stats.sections.contrasts import preference_sentence
 from reviewapp.stats.sections.corrections import times_sentence
+from reviewapp.stats.study import StudyData
 from reviewapp.stats.wording import LABELS, counted, listed, sentences, share_words
 
 NO_RESULT = "There is no primary result: no case has an answer for the primary outcome."
+WITHHELD = "There is no primary result yet: the primary round is still blind."
 PILOT = "This is a pilot and was not blind: its readers may have known the source of each contour."
 
 
@@ -19,6 +21,8 @@ def lead(results: Results, arms: Mapping[str, str]) -> str:
     """No other outcome stands in for the one that a protocol names."""
     study, analysis = results.study, results.analysis
     planned = analysis.comparison.test, analysis.comparison.reference
+    if study.protocol and study.protocol.primary_round in _blind_rounds(study):
+        return WITHHELD
     if study.primary_outcome == "panel":
         judged = results.panel[0].arms if study.primary_verdicts else ()
         shares = listed(f"{share_words(a.ready)} with {arms[a.arm]}" for a in judged if a.ready)
@@ -39,10 +43,18 @@ def lead(results: Results, arms: Mapping[str, str]) -> str:
     return NO_RESULT
 
 
+def _blind_rounds(study: StudyData) -> tuple[int, ...]:
+    return study.conduct.blind_rounds if study.conduct else ()
+
+
 def warnings(results: Results) -> Iterator[str]:
     study, cases = results.study, len(analysed_cases(results))
-    if study.protocol and study.protocol.pilot:
+    if study.pilot:
         yield PILOT
+    if study.conduct and study.conduct.released_rounds and not study.conduct.unblinded:
+        yield "These are interim results, of released rounds only. Geometry waits for unblinding."
+    if study.unmeasured:
+        yield f"Geometry is incomplete: {counted(study.unmeasured, 'case')} not yet fully measured."
     size = study.protocol.sample_size if study.protocol else None
     if size and cases < size.cases:
         yield f"Only {cases} of the {counted(size.cases, 'planned case')} had an answer."

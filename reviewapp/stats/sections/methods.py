@@ -65,7 +65,11 @@ def procedure(protocol: Protocol) -> str:
         "Contours are shown under letters, with the letters and the order of cases drawn at random "
         "for each reader and round.",
         *map(_round, protocol.rounds),
-        "Each reader grades each contour as needing no, minor or major edits."
+        "The slices in which the contours differ are marked."
+        if protocol.show_differences
+        else None,
+        "Each reader grades each contour as needing no, minor or major edits, and says whether it "
+        "is ready for surgical planning."
         if individual
         else None,
         "They also say which contour they prefer, if any."
@@ -100,7 +104,8 @@ def _corrections(protocol: Protocol) -> str:
     washout = f", with at least {counted(days, 'day')} between a case’s arms" if days else ""
     return (
         f"Arms are corrected one at a time, {order}{washout}. The primary measure of effort is "
-        f"{CLOCKS[protocol.primary_time]}."
+        f"{CLOCKS[protocol.primary_time]}. The editor’s level-set tool is "
+        f"{'offered' if protocol.allow_snap else 'switched off'}."
     )
 
 

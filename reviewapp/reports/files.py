@@ -1,0 +1,140 @@
+"""Scans and masks as files to take away. An archive is made while it is sent, a case at a time."""
+
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.utils.crypto import salted_hmac
+
+from inference.errors import ImagingError
+from inference.formats import WRITABLE_SUFFIXES, read_image, read_mask, write_volume
+from inference.formats.export import write_case
+from inference.formats.records import Facts
+from inference.mesh import MESH_SUFFIXES, build_mesh, write_mesh
+from inference.volume import resolve_modality
+from reviewapp.accounts.models import User
+from reviewapp.cases.folders import DETAILS_FILE
+from reviewapp.cases.models import Case, Mask
+from reviewapp.reports.unblinded import NamedMask, included_cases, named_masks, record_named_sight
+from reviewapp.studies.models import Study
+
+MASK_SUFFIXES = tuple(suffix[1:] for suffix in (*WRITABLE_SUFFIXES, *MESH_SUFFIXES))
+CHUNK_BYTES = 2**20
+
+# Gives each of a case's files and its name in the case's folder. It may write in the given folder.
+Packer = Callable[[Case, Sequence[NamedMask], Path], Iterable[tuple[str, Path]]]
+
+
+@contextmanager
+def _scratch() -> Iterator[Path]:
+    with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as folder:
+        yield Path(folder)
+
+
+def _stored(name: str) -> Path:
+    return Path(default_storage.path(name))
+
+
+def mask_file(mask: Mask, suffix: str) -> bytes:
+    """Its voxels, or its surface in RAS mm."""
+    voxels = read_mask(_stored(mask.voxel_file))
+    with _scratch() as folder:
+        path = folder / f"mask.{suffix}"
+        if path.suffix not in MESH_SUFFIXES:
+            write_volume(voxels, path)
+        elif voxels.array.any():
+            write_mesh(build_mesh(voxels), path)
+        else:
+            raise ImagingError("this mask is empty, so it has no surface")
+        return path.read_bytes()
+
+
+def _details(case: Case, scratch: Path) -> tuple[str, Path]:
+    details = {"modality": case.modality, "group": case.group, "patient": case.patient_hash[:32]}
+    details["note"] = "From a pilot, which was not blind." if case.study.pilot else ""
+    path = scratch / DETAILS_FILE
+    path.write_text(json.dumps({key: text for key, text in details.items() if text}, indent=2))
+    return DETAILS_FILE, path
+
+
+def as_case_folder(
+    case: Case, masks: Sequence[NamedMask], scratch: Path
+) -> Iterator[tuple[str, Path]]:
+    yield _details(case, scratch)
+    yield "image.nii.gz", _stored(case.image_file)
+    for each in masks:
+        yield f"{each.name}.nii.gz", _stored(each.mask.voxel_file)
+
+
+def as_dicom(case: Case, masks: Sequence[NamedMask], scratch: Path) -> Iterator[tuple[str, Path]]:
+    yield _details(case, scratch)
+    image = read_image(_stored(case.image_file))
+    paths = write_case(
+        scratch,
+        image,
+        {each.name: read_mask(_stored(each.mask.voxel_file)) for each in masks},
+        code=f"S{case.study_id}-{case.code}",
+        modality=resolve_modality(image, case.modality),
+        facts=Facts(**case.facts),
+        uid_seed=salted_hmac("dicom export", case.folder, algorithm="sha256").hexdigest(),
+    )
+    for path in paths:
+        yield path.relative_to(scratch).as_posix(), path
+
+
+class _Outlet:
+    """Holds what a ZipFile writes until it is sent."""
+
+    def __init__(self) -> None:
+        self.pieces: list[bytes] = []
+
+    def write(self, data: bytes, /) -> int:
+        self.pieces.append(bytes(data))
+        return len(data)
+
+    def flush(self) -> None:
+        pass
+
+    close = flush
+
+    def take(self) -> Iterator[bytes]:
+        if self.pieces:
+            taken, self.pieces = b"".join(self.pieces), []
+            yield taken
+
+
+def archive(*, study: Study, by: User, pack: Packer) -> Iterator[bytes]:
+    """The pieces of a ZIP file with a folder for each case. It refuses before the first piece."""
+    included = included_cases(study)
+    cases, masks = list(included.defer("display_header")), named_masks(included)
+
+    def pieces() -> Iterator[bytes]:
+        outlet = _Outlet()
+        with ZipFile(outlet, "w") as packed:
+            for case in cases:
+                record_named_sight(user=by, case=case)
+                with _scratch() as scratch:
+                    for name, path in pack(case, masks[case.pk], scratch):
+                        for _ in _copy(path, packed, f"{case.code}/{name}"):
+                            yield from outlet.take()
+        yield from outlet.take()
+
+    return pieces()
+
+
+def _copy(path: Path, packed: ZipFile, name: str) -> Iterator[None]:
+    """Pauses after each chunk."""
+    entry = ZipInfo(name)  # undated: a file's time would tell when its case was imported
+    entry.file_size, entry.external_attr = path.stat().st_size, 0o100644 << 16
+    # Some programs cannot unpack a streamed entry unless it is deflated.
+    entry.compress_type = ZIP_DEFLATED
+    entry._compresslevel = 0 if name.endswith(".gz") else 1  # type: ignore[attr-defined]
+    with path.open("rb") as source, packed.open(entry, "w") as target:
+        while chunk := source.read(CHUNK_BYTES):
+            target.write(chunk)
+            yield None
