@@ -26,6 +26,9 @@ def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     context = {
         "studies": coordinated_by(user),
+        "not_open": user.memberships.filter(
+            role=Role.READER, ended_at=None, study__stage=Study.Stage.DRAFT
+        ).select_related("study"),
         "worklists": [(each, running_meeting(each.round)) for each in worklists(user)],
     }
     return render(request, "home.html", context)
