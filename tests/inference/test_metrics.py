@@ -32,6 +32,16 @@ def test_equal_to_monai_on_anisotropic_voxels(seed, spacing):
         assert ours[name] == pytest.approx(expected, abs=1e-4), name
 
 
+@pytest.mark.filterwarnings("ignore::FutureWarning")
+def test_equal_to_monai_on_a_liver_with_a_far_island(phantom):
+    liver = phantom.liver
+    other = np.roll(liver.array, (3, -2, 1), axis=(0, 1, 2))
+    other[2:30, 2:30, 1:9] = True
+    ours = asdict(compare(liver, Volume(other, liver.affine)))
+    for name, expected in monai_metrics(liver.array, other, liver.spacing_mm, 2.0).items():
+        assert ours[name] == pytest.approx(expected, abs=1e-4), name
+
+
 def test_overlap_by_hand():
     scores = compare(block(2, 12), block(4, 18))  # 10 and 14 planes, of which 8 are shared
     assert scores.dice == 16 / 24
