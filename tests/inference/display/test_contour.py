@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 from hypothesis import given
+from hypothesis import strategies as st
 from hypothesis.extra.numpy import array_shapes, arrays
 from scipy.spatial import KDTree
 from trimesh import Trimesh
@@ -13,6 +14,7 @@ from inference.display.contour import encode_contour
 from inference.mesh import build_mesh
 from inference.volume import Volume
 from tests.inference.display.decoding import decode_mask, decode_mesh, sections
+from tests.inference.shapes import grid, seeds, speckle
 
 FINE = np.diag([0.5, 0.5, 0.5, 1])
 CENTRE_MM = np.array([22, 22, 22])
@@ -22,8 +24,8 @@ def ball(radius_mm, centre_mm=CENTRE_MM):
     return radius_mm > np.linalg.norm(np.indices((120, 90, 90)).T / 2 - centre_mm, axis=-1).T
 
 
-def mesh_of(mask):
-    return decode_mesh(list(sections(encode_contour(Volume(mask, FINE)).data))[1])
+def mesh_of(mask, affine=FINE):
+    return decode_mesh(list(sections(encode_contour(Volume(mask, affine)).data))[1])
 
 
 @given(arrays(bool, array_shapes(min_dims=3, max_dims=3, max_side=19)))
@@ -48,6 +50,24 @@ def test_the_surface_is_light_and_true():
     assert np.linalg.norm(vertices - CENTRE_MM, axis=1) == pytest.approx(20, abs=0.3)
     assert Trimesh(vertices, faces).volume == pytest.approx(mask.sum() / 8, rel=0.01)
     assert (normals * (vertices - CENTRE_MM) / 20).sum(axis=1).min() > 0.95
+
+
+@given(seeds, st.tuples(*[st.floats(0.3, 3)] * 3))
+def test_any_mask_stays_watertight_when_its_vertices_are_merged(seed, spacing):
+    vertices, _, _, faces = mesh_of(speckle(seed, grid()).array, np.diag([*spacing, 1]))
+    mesh = Trimesh(vertices, faces, process=False)
+    assert mesh.is_watertight
+    assert mesh.is_winding_consistent
+
+
+def test_a_liver_keeps_its_volume_and_centre(phantom):
+    liver = phantom.liver.canonical()
+    vertices, _, _, faces = mesh_of(liver.array, liver.affine)
+    mesh = Trimesh(vertices, faces, process=False)
+    assert mesh.is_volume
+    assert mesh.volume == pytest.approx(liver.array.sum() * np.prod(liver.spacing_mm), rel=0.01)
+    centre = liver.affine[:3, :3] @ np.argwhere(liver.array).mean(axis=0)
+    assert np.linalg.norm(mesh.center_mass - centre) < 0.5
 
 
 def test_a_thin_leak_and_a_speck_survive():
