@@ -1,13 +1,14 @@
 /** @import { Mesh } from "../viewer/wire.js" */
 /** @import { Bench } from "./bench.js" */
 import { decodeMesh } from "../viewer/wire.js";
-import { ask } from "./messages.js";
+import { ask, sentenceFor } from "./messages.js";
 
 const RETRY_MS = 5000;
 
 /** Keeps the 3D model up with the mask, one request at a time, and out of the reader's way. */
 export class ModelFollower {
-  failed = false;
+  /** Why the last request failed, if it did. */
+  trouble = "";
   #asking = false;
   /** @type {{ mesh: Mesh, version: number } | null} */
   #arrived = null;
@@ -43,13 +44,11 @@ export class ModelFollower {
     const { version } = mask;
     clearTimeout(this.#retry);
     this.#asking = true;
-    this.#arrived = await ask(run, "mesh", {}, [mask]).then(
-      (buffer) => ({ mesh: decodeMesh(buffer), version }),
-      () => null,
-    );
+    const outcome = await ask(run, "mesh", {}, [mask]).then(decodeMesh).catch(sentenceFor);
     this.#asking = false;
-    this.failed = !this.#arrived;
-    if (this.failed) this.#retry = setTimeout(() => this.follow(), RETRY_MS);
+    this.trouble = typeof outcome === "string" ? outcome : "";
+    if (typeof outcome !== "string") this.#arrived = { mesh: outcome, version };
+    if (this.trouble) this.#retry = setTimeout(() => this.follow(), RETRY_MS);
     else this.follow();
     scene.update({});
   }

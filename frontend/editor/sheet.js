@@ -93,8 +93,8 @@ export class Sheet {
     if (this.pane.element.dataset.editor !== cursor) this.pane.element.dataset.editor = cursor;
     if (this.plane)
       return this.#drawPainted([bench.seeds.inside, bench.seeds.outside, bench.region]);
-    const { behind, failed } = bench.model;
-    setText(this.#note, behind ? (failed ? "Out of date; trying again" : "Updating…") : "");
+    const { behind, trouble } = bench.model;
+    setText(this.#note, behind ? (trouble ? `Out of date. ${trouble}` : "Updating…") : "");
   }
 
   dispose() {

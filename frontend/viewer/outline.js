@@ -87,7 +87,8 @@ function addLoops(context, loops, { x, y, across, down }) {
     for (let n = 2; n < loop.length; n += 2) {
       context.lineTo(x + loop[n] * across, y + loop[n + 1] * down);
     }
-    context.closePath();
+    // Not closePath, which in Chromium takes longer the more loops the path already has.
+    context.lineTo(x + loop[0] * across, y + loop[1] * down);
   }
 }
 

@@ -13,7 +13,7 @@ import { Pane } from "./pane.js";
 const FOLLOW_PIXELS = 30;
 const PADDING_PIXELS = 4;
 const PIN_REACH_MM = 6;
-const SPECKLED_CORNERS = 3000;
+const SPECKLED_CORNERS = 4000;
 const SWIPE_PIXELS_PER_SLICE = 10;
 const WINDOW_PIXELS = 300;
 

@@ -12,6 +12,7 @@ from inference.errors import ImagingError
 from inference.volume import Array
 
 MOST_EDIT_GAP_MM = 25
+_SIDEWAYS_MM = 25  # how far beside the drawn area a fault is followed
 
 
 def fill_between(mask: Array, axis: int, spacing_mm: Sequence[float]) -> None:
@@ -31,7 +32,7 @@ def fill_between(mask: Array, axis: int, spacing_mm: Sequence[float]) -> None:
 def fill_edits(mask: Array, before: Array, axis: int, spacing_mm: Sequence[float]) -> None:
     """Carry what has changed since `before` across the untouched slices between changed ones.
 
-    Those slices gain only near what was added, and lose only near what was removed.
+    Those slices gain only what joins an addition, and lose only what joins a removal.
     """
     box = surroundings(mask | before, [0, 0, 0]) or np.s_[:0]
     slices, old = (np.moveaxis(each[box], axis, 0) for each in (mask, before))
@@ -41,14 +42,13 @@ def fill_edits(mask: Array, before: Array, axis: int, spacing_mm: Sequence[float
         raise ImagingError(f"first edit two slices of that plane up to {MOST_EDIT_GAP_MM} mm apart")
     for low, high in gaps:
         now, was = slices[[low, high]], old[[low, high]]
-        # A slanting surface moves about as far sideways as it is from the nearer drawn slice.
-        near_mm = (high - low) * step_mm / 2
-        gains, losses = (
-            within((change[0] | change[1])[..., None], near_mm, [*pixel_mm, 2 * near_mm])[..., 0]
-            for change in (now & ~was, was & ~now)
-        )
-        for index, shape in enumerate(_blends(now[0], now[1], high - low, pixel_mm), low + 1):
-            np.copyto(slices[index], shape, where=np.where(shape, gains, losses))
+        shapes = list(_blends(now[0], now[1], high - low, pixel_mm))
+        for inside in (True, False):
+            drawn = np.logical_or(*((now == inside) & (was != inside)))
+            near = within(drawn[..., None], _SIDEWAYS_MM, [*pixel_mm, 2 * _SIDEWAYS_MM])[..., 0]
+            for plane, shape in zip(slices[low + 1 : high], shapes, strict=True):
+                wrong = near & (shape == inside) & (plane != inside)
+                plane[ndimage.binary_propagation(drawn & wrong, mask=wrong)] = inside
 
 
 def _gaps(slices: Array) -> list[tuple[int, int]]:

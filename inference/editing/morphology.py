@@ -10,7 +10,7 @@ from scipy import ndimage
 from inference.errors import ImagingError
 from inference.volume import Array, Box, bounding_box
 
-_MOST_REACH_VOXELS = 100
+_MOST_REACH_VOXELS = 128
 _TIE_MM = 1e-4  # a voxel at exactly the margin is within it, however its spacing was rounded
 
 

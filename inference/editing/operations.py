@@ -13,12 +13,13 @@ from inference.editing.between import fill_between, fill_edits
 from inference.editing.requests import Request
 from inference.editing.snapshots import encode_snapshot
 from inference.errors import ImagingError
-from inference.volume import Volume
+from inference.volume import Volume, bounding_box
 
 MOST_MEDIAN_MM = 15
 MOST_MARGIN_MM = 20
 MOST_SEED_REACH_MM = 40
 MOST_ISLAND_ML = 1000
+MOST_MESHED_SIDES = 2_000_000  # a liver on CT has about a tenth of this
 
 
 def run(
@@ -27,7 +28,7 @@ def run(
     """One section: the new mask's snapshot, or for "mesh", its surface as the viewer reads it."""
     asked = Request(request, header)
     if name == "mesh":
-        return section(encode_surface(asked.mask))
+        return section(_mesh(asked.mask))
     _edit(name, asked, load_image)
     return section(encode_snapshot(asked.mask))
 
@@ -39,6 +40,14 @@ def warm_up() -> None:
     edges.snap(inside.copy(), image, inside, "CT")
     edges.grow_seeds(inside.copy(), image, inside, np.zeros_like(inside), 2)
     encode_surface(Volume(inside, image.affine))
+
+
+def _mesh(mask: Volume) -> bytes:
+    """Speckle has so much surface that its model would hold up every reader's tools."""
+    part = mask.array[bounding_box(mask.array) or np.s_[:0]]
+    if sum(np.count_nonzero(np.diff(part, axis=axis)) for axis in range(3)) > MOST_MESHED_SIDES:
+        raise ImagingError("the contour is too ragged for a 3D model: smooth it")
+    return encode_surface(mask)
 
 
 def _edit(name: str, asked: Request, load_image: Callable[[], Volume]) -> None:

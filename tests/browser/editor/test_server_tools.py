@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import ndimage
 
+from inference.errors import ImagingError
 from tests.browser.editor.phantom import (
     CAVITY,
     CONTOUR,
@@ -143,6 +144,19 @@ def test_nothing_is_edited_during_a_wait_and_an_abandoned_answer_is_dropped(desk
         answer.set()
     desk.choose("Fill holes", "Fill")
     assert_array_equal(desk.mask(), CONTOUR | CAVITY)
+
+
+def test_a_model_that_cannot_be_built_says_so_and_recovers(desk, server, monkeypatch):
+    def refuse(*_):
+        raise ImagingError("the worker is away")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(server, "operate", refuse)
+        desk.press("2", "c")
+        desk.page.get_by_text("Out of date. The worker is away.").wait_for()
+    desk.go_to([70, 12, 22])
+    desk.press("b", "c")
+    assert len(red_shapes(desk.model())) == 1
 
 
 def test_the_model_catches_up_with_edits_made_while_it_was_being_built(blank, server, hold):

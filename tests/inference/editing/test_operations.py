@@ -172,6 +172,13 @@ def test_the_mesh_is_the_reading_rooms(mask):
     assert any(gzip.decompress(mesh[4:])) == mask.any()
 
 
+def test_speckle_gets_no_mesh():
+    grid = Volume(np.random.default_rng(0).random((128, 128, 100)) < 0.5, AFFINE)
+    header = HEADER | {"levels": [{"shape": grid.array.shape}]}
+    with pytest.raises(ImagingError, match="too ragged"):
+        run("mesh", body_of([grid.array], {}), header, None)
+
+
 @pytest.mark.parametrize("name", OPERATIONS)
 @pytest.mark.parametrize("mask", [EMPTY, ~EMPTY], ids=["empty", "full"])
 def test_every_named_operation_copes_with_an_empty_or_full_mask(name, mask):
