@@ -53,6 +53,7 @@ def site(transactional_db, settings):
     yield
     cache.clear()
     shutil.rmtree(settings.HOME / "files", ignore_errors=True)
+    shutil.rmtree(settings.HOME / "staging/imports", ignore_errors=True)
     for staged in settings.HOME.glob("staging/*.*"):
         staged.unlink()
 

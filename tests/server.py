@@ -44,7 +44,7 @@ class Server:
 def running(*arguments, home, program=SEGJURY, port=None, **variables):
     """`segjury serve` or `demo`, on SQLite unless `variables` say otherwise."""
     port = port or free_port()
-    left_out = ("DJANGO_", "SEGJURY_DATABASE_URL", "PYTHONPATH")
+    left_out = ("DJANGO_", "SEGJURY_DATABASE_URL")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
     log = home.with_name(f"output-{time.monotonic_ns()}.txt")
     with log.open("w") as output:

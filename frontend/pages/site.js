@@ -40,5 +40,8 @@ document.addEventListener("click", ({ target }) => {
   if ("removes" in target.dataset) target.closest("[data-item]")?.remove();
 });
 
+// Fetch the reading room's code now, while the reader looks at the list.
+if (document.querySelector("[data-worklists] section")) import("../room/rating.js");
+
 for (const form of document.forms) showWhatApplies(form);
 keepLive();

@@ -55,6 +55,13 @@ export class Outbox extends EventTarget {
     return this.#sending;
   }
 
+  /** Resolves when none of a reading's changes is waiting. @param {string} token */
+  async sent(token) {
+    while (this.waiting(token)) {
+      await new Promise((changed) => this.addEventListener("state", changed, { once: true }));
+    }
+  }
+
   async #sendAll() {
     clearTimeout(this.#retry);
     this.#adoptStored();

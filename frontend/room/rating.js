@@ -47,10 +47,7 @@ export class Rating {
     const { token, outbox } = this.#room;
     const { values } = this.draft;
     this.#room.save(true);
-    await outbox.flush();
-    while (outbox.waiting(token)) {
-      await new Promise((sent) => outbox.addEventListener("state", sent, { once: true }));
-    }
+    await outbox.sent(token);
     if (!same(values, this.draft.values)) return showMessage(MERGED);
     const body = { values, key: randomKey() };
     await this.#room.goOn(await insist("POST", `${urlOf(token)}answers/`, body));

@@ -52,6 +52,7 @@ export class Room {
       showTrouble("pictures", final ? null : status);
       if (final) showMessage("This case can no longer be shown. Reload the page to see why.");
     });
+    on(this.outbox, "state", () => showTrouble("outbox", this.outbox.trouble));
     this.#task = taskFor(this);
   }
 
@@ -82,10 +83,10 @@ export class Room {
 
   /** @param {string} token */
   async #open(token) {
+    if (!this.token) await this.outbox.flush(); // what an earlier page left unsent
     await this.#putAway();
     history.replaceState(null, "", `/read/${token}/`);
-    do await this.outbox.flush();
-    while (this.outbox.waiting(token) && (await insist("GET", urlOf(token))));
+    await this.outbox.sent(token);
     const fetched = await this.#fetcher.take(urlOf(token));
     const opened = await this.#task.open(token);
     this.token = token;

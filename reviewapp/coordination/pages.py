@@ -13,10 +13,11 @@ from reviewapp.cases.exposures import scans_not_blind
 from reviewapp.cases.status import BLOCKED, WORKING, CaseStatus, case_statuses
 from reviewapp.coordination.progress import progress
 from reviewapp.coordination.stages import blockers
+from reviewapp.imports.models import Import
 from reviewapp.reading.meetings import running_meeting
 from reviewapp.reading.worklists import worklists
 from reviewapp.studies.access import coordinated_by, own_study
-from reviewapp.studies.models import Arm, Question, Role, Specialty, Study, Task
+from reviewapp.studies.models import Question, Role, Specialty, Study, Task
 from reviewapp.studies.people import active_readers, usable_invitations
 
 CASES_PER_PAGE = 100
@@ -94,7 +95,7 @@ def cases(request: HttpRequest, study_id: int) -> HttpResponse:
     context = {
         **_preparation(study, statuses),
         "page": Paginator(problems_first, CASES_PER_PAGE).get_page(request.GET.get("page")),
-        "uploaded_arms": study.arms.filter(source=Arm.Source.UPLOADED),
+        "importing": Import.objects.filter(study=study).first(),
         "groups": sorted({status.case.group for status in statuses} - {""}),
     }
     return render(request, "study/cases.html", context)
