@@ -46,6 +46,7 @@ INSTALLED_APPS = [
     "reviewapp.jobs",
     "reviewapp.studies",
     "reviewapp.cases",
+    "reviewapp.imports",
     "reviewapp.allocation",
     "reviewapp.reading",
     "reviewapp.corrections",

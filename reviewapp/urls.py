@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("reviewapp.accounts.urls")),
     path("", include("reviewapp.studies.urls")),
     path("", include("reviewapp.cases.urls")),
+    path("", include("reviewapp.imports.urls")),
     path("", include("reviewapp.reading.urls")),
     path("", include("reviewapp.corrections.urls")),
     path("", include("reviewapp.reports.urls")),

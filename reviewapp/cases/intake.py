@@ -21,14 +21,18 @@ from reviewapp.studies.models import Arm
 
 Masks = Mapping[tuple[str, Arm | None], Loaded]
 """By kind and arm."""
+Authors = Mapping[str, str]
+"""By the name of an arm. The empty name stands for the other masks that a person drew."""
 
 
-def store_case(*, case: Case, by: User | None, scan: Loaded, masks: Masks, author: str) -> None:
+def store_case(
+    *, case: Case, by: User | None, scan: Loaded, masks: Masks, authors: Authors
+) -> None:
     """Save a new case whole or not at all. The masks lie on the scan's grid."""
     with ExitStack() as folders:
         case.folder = folders.enter_context(fresh_folder("scans"))
         store_scan_files(case, scan)
-        stored = _store_masks(folders, masks, author)
+        stored = _store_masks(folders, masks, authors)
         with transaction.atomic():
             lock(case.study, *BLINDED)
             twins = case.study.cases.filter(fingerprint=case.fingerprint)
@@ -42,12 +46,12 @@ def store_case(*, case: Case, by: User | None, scan: Loaded, masks: Masks, autho
             audit.record(by, "case added", case.study_id, case=case.pk)
 
 
-def complete_case(*, case: Case, by: User | None, masks: Masks, author: str) -> None:
+def complete_case(*, case: Case, by: User | None, masks: Masks, authors: Authors) -> None:
     """Give a case the masks that it lacks, before it joins the reading."""
     image = read_image(default_storage.path(case.image_file))
     placed = {role: mask.placed_on(image) for role, mask in masks.items()}
     with ExitStack() as folders:
-        stored = _store_masks(folders, placed, author)
+        stored = _store_masks(folders, placed, authors)
         with transaction.atomic():
             lock(case.study, *BLINDED)
             case.refresh_from_db()
@@ -58,10 +62,11 @@ def complete_case(*, case: Case, by: User | None, masks: Masks, author: str) -> 
             audit.record(by, "case files replaced", case.study_id, case=case.pk)
 
 
-def _store_masks(folders: ExitStack, masks: Masks, author: str) -> list[Mask]:
+def _store_masks(folders: ExitStack, masks: Masks, authors: Authors) -> list[Mask]:
     stored = []
     for (kind, arm), given in masks.items():
-        mask = Mask(kind=kind, arm=arm, author="" if arm and arm.by_machine else author)
+        anyone = "" if arm and arm.by_machine else authors.get("", "")
+        mask = Mask(kind=kind, arm=arm, author=authors.get(arm.name if arm else "", anyone))
         mask.folder = folders.enter_context(fresh_folder("masks"))
         voxels, mask.provenance = as_uploaded(mask, given)
         store_mask_files(mask, voxels)

@@ -41,6 +41,18 @@ class Case(models.Model):
         return case_code(self.number)
 
     @property
+    def scanner(self) -> str:
+        """The facts in words."""
+        facts = self.facts
+        parts = (
+            f"{facts.get('maker', '')} {facts.get('model', '')}".strip(),
+            facts.get("kvp") and f"{facts['kvp']:g} kVp",
+            facts.get("field_strength_t") and f"{facts['field_strength_t']:g} T",
+            facts.get("contrast") and "with contrast",
+        )
+        return ", ".join(filter(None, parts))
+
+    @property
     def grid(self) -> list[int]:
         """The display grid's size in voxels."""
         return list(self.display_header["levels"][0]["shape"])
@@ -57,9 +69,10 @@ def case_code(number: int) -> str:
     return f"C{number:03}"
 
 
-def case_number(code: str) -> int | None:
+def case_number(code: str) -> int:
+    """0, which no case has, if that is not a code."""
     digits = code.upper().removeprefix("C")
-    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 10 else None
+    return int(digits) if digits.isascii() and digits.isdecimal() and len(digits) < 10 else 0
 
 
 class Mask(models.Model):

@@ -98,7 +98,7 @@ def find_patient(*, study: Study, by: User, patient_id: str) -> list[str]:
 
 
 @transaction.atomic
-def name_author(*, case: Case, by: User, author: str, arm: Arm | None = None) -> None:
+def name_author(*, case: Case, by: User | None, author: str, arm: Arm | None = None) -> None:
     """Who drew this arm's mask, or else each mask that was uploaded as a person's."""
     _lock_case(case)
     drawn = Q(arm=None) | Q(arm__source=Arm.Source.UPLOADED, arm__by_machine=False)
@@ -148,7 +148,7 @@ def _lock_case(case: Case) -> None:
 
 @transaction.atomic
 def change_case(
-    *, case: Case, by: User, group: str | None = None, practice: bool | None = None
+    *, case: Case, by: User | None, group: str | None = None, practice: bool | None = None
 ) -> None:
     _lock_case(case)
     if practice not in (None, case.practice):

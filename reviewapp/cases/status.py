@@ -79,7 +79,7 @@ def case_statuses(study: Study, only: Case | None = None) -> list[CaseStatus]:
 
 
 def _mask_flags(cases: QuerySet[Case], arms: dict[int, Arm]) -> dict[int, list[str]]:
-    flags = defaultdict(list)
+    flags: dict[int, list[str]] = defaultdict(list)
     noted = Step.objects.filter(case__in=cases, mask__isnull=False).exclude(mask__notes=[])
     for case_id, kind, arm_id, notes in noted.values_list("case", "kind", "arm", "mask__notes"):
         name = f"Mask {arms[arm_id]}" if arm_id in arms else kind.capitalize()

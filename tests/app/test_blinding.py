@@ -51,6 +51,7 @@ def every_url(world, tokens):
         "invitation_id": [world.invitation["id"]],
         "secret": [world.invitation["link"].split("/")[-2]],
         "token_id": [1],
+        "import_id": [world.post("imports/", files=[{"name": "MARKER", "size": 1}])["id"]],
         "figure": ["votes"],
         "suffix": ["svg"],
         "mask_id": [Mask.objects.earliest("pk").pk],

@@ -1,0 +1,40 @@
+from django.db import models
+
+from reviewapp.accounts.models import User
+from reviewapp.imports.workspace import Workspace
+from reviewapp.jobs.models import Job
+from reviewapp.studies.models import Study
+
+
+class Import(models.Model):
+    """A study's import in progress. All that it knows of the files is in its workspace."""
+
+    class Stage(models.TextChoices):
+        UPLOADING = "uploading"
+        SORTING = "sorting"
+        REVIEW = "review"
+        ADDING = "adding"
+        DONE = "done"
+
+    study = models.OneToOneField(Study, models.PROTECT, related_name="+")
+    by = models.ForeignKey(User, models.PROTECT, related_name="+")
+    stage = models.CharField(max_length=10, choices=Stage, default=Stage.UPLOADING)
+    folder = models.CharField(max_length=32)
+    size = models.PositiveBigIntegerField(help_text="Of the upload, in bytes.")
+    job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
+    touched_at = models.DateTimeField(auto_now=True)
+
+    def __str__(self) -> str:
+        return f"Import {self.pk}"
+
+    @property
+    def workspace(self) -> Workspace:
+        return Workspace(self.folder)
+
+    @property
+    def received(self) -> int:
+        return self.workspace.upload.stat().st_size if self.stage == "uploading" else self.size
+
+    @property
+    def working(self) -> bool:
+        return self.job is not None and self.job.state in (Job.State.QUEUED, Job.State.RUNNING)

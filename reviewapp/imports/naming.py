@@ -1,0 +1,64 @@
+"""What a structure's name suggests. A target is an uploaded arm, the reference or the lesions."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from reviewapp.cases.folders import KINDS, plain
+from reviewapp.cases.models import Mask
+from reviewapp.studies.models import Arm, Study
+
+REFERENCE, LESION, UNUSED = "reference", "lesion", ""
+_LIVER = {"liver", "leber", "foie", "hígado", "higado", "fegato", "fígado", "figado", "lever"}
+_LIVER |= {"hepar", "wątroba", "maksa", "karaciğer", "печень", "肝", "肝臓", "肝脏", "간", "كبد"}
+_LESIONS = re.compile(r"l[eé]sion(s|es)?|läsion(en)?|tumou?r(s|en)?|gtv[a-z]?|hcc|metasta.*")
+_DERIVED = {"old", "alt", "copy", "kopie", "test", "tmp", "backup", "prv", "ptv", "ctv", "opt"}
+_DERIVED |= {"minus", "normal", "healthy", "ring", "sub"}
+_FILLER = {"seg", "segmentation", "segmentations", "mask", "masks", "label", "labels", "labelstr"}
+_FILLER |= {"rtstruct", "file", "whole", "total", "final", "oar", "o"}
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\W\d_]+|\d+", plain(name)))
+
+
+@dataclass(frozen=True)
+class Targets:
+    arms: tuple[Arm, ...]
+    structure: str
+
+    @classmethod
+    def of(cls, study: Study) -> "Targets":
+        return cls(tuple(study.arms.filter(source=Arm.Source.UPLOADED)), study.structure)
+
+    @cached_property
+    def roles(self) -> dict[str, tuple[str, Arm | None]]:
+        """Each target's kind of mask, and its arm."""
+        arms = {arm.name: (Mask.Kind.ARM.value, arm) for arm in self.arms}
+        return {**arms, **{name: (str(KINDS[name]), None) for name in (REFERENCE, LESION)}}
+
+    @property
+    def is_liver(self) -> bool:
+        return plain(self.structure) in _LIVER
+
+    def called(self, name: str) -> str | None:
+        return next((target for target in self.roles if plain(target) == plain(name)), None)
+
+    def suggest(self, name: str) -> str:
+        if target := self.called(name):
+            return target
+        organ = (_LIVER if self.is_liver else _words(self.structure)) | _FILLER
+        words, inner = _words(name), _words(name.partition(": ")[2])
+        named = [t for t in self.roles if t != LESION and set() < _words(t) <= words]
+        target = max(named, key=len, default=UNUSED)
+        rest = words - _words(target)
+        if rest & _DERIVED:
+            return UNUSED
+        if any(map(_LESIONS.fullmatch, rest)):
+            # "Liver-GTV" is the liver without its tumour.
+            return UNUSED if re.search(r"-\s*gtv", plain(name)) else LESION
+        if target:
+            return target if inner <= organ else UNUSED
+        if words and words <= organ and len(self.arms) < 2:
+            return self.arms[0].name if self.arms else REFERENCE
+        return UNUSED
