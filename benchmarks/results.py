@@ -9,6 +9,7 @@ apart.
 
 import os
 import random
+import re
 import sys
 import time
 from dataclasses import asdict
@@ -113,6 +114,10 @@ def timed(world: World, url: str) -> tuple[float, float]:
     return time.perf_counter() - start[0], time.process_time() - start[1]
 
 
+def figure_on(world: World, page: str) -> str:
+    return re.findall(r'src="(\S+votes.svg\S+)"', world.coordinator.get(page).decode())[0]
+
+
 def main(sizes: list[int]) -> None:
     settings.ALLOWED_HOSTS.append("testserver")
     call_command("migrate", verbosity=0)
@@ -120,9 +125,10 @@ def main(sizes: list[int]) -> None:
     for cases in sizes:
         world = study(coordinator, cases)
         page = f"/studies/{world.id}/results/"
-        urls = {"page": page, "figure": page + "votes.svg", "case": page + "cases/C001/"}
+        urls = {"page": page, "figure": "", "case": page + "cases/C001/"}
         urls |= {name: world.url + name for name in ("report.pdf", "ratings.csv", "data.xlsx")}
         for name, url in urls.items():
+            url = url or figure_on(world, page)
             first = f"; first {timed(world, url)[0]:.2f} s" if cases == sizes[0] else ""
             runs = [timed(world, url) for _ in range(3 if cases < 1000 else 1)]
             clock, processor = map(median, zip(*runs, strict=True))

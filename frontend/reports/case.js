@@ -17,7 +17,11 @@ import { printablePng } from "./png.js";
  * @property {Box | null} box
  * @property {string[][]} colours for one mask, for two, and so on
  * @property {{ id: number, name: string, kind: string }[]} masks
- * @property {{ flags: { arm: string, slices: number[] }[], pins: { point: number[] }[] }[]} reads
+ * @property {Read[]} reads
+ *
+ * @typedef {object} Read
+ * @property {{ arm: string, slices: number[] }[]} flags
+ * @property {{ point: number[], reason: string }[]} pins
  */
 
 /** @type {Case} */
@@ -73,8 +77,8 @@ async function exportFigure() {
   if (!viewer.scene) return;
   const view = viewChoice.value;
   const caption = [shown.code, ...(shown.pilot ? ["Pilot, not blind"] : [])].join(" · ");
-  const withPins = find(HTMLInputElement, "[name=pins]", form).checked;
-  const png = await printablePng(drawFigure(viewer.scene, view, { caption, withPins }));
+  const pinned = find(HTMLInputElement, "[name=pins]", form).checked ? pins : [];
+  const png = await printablePng(drawFigure(viewer.scene, view, { caption, pins: pinned }));
   await call("POST", `${url}figure/`);
   const href = URL.createObjectURL(png);
   const download = `${shown.code}-${view}${shown.pilot ? "-pilot-not-blind" : ""}.png`;

@@ -1,10 +1,13 @@
 /** A view as a figure for a paper: panels above a legend. Lengths are in points. */
-/** @import { Scene } from "../viewer/scene.js" */
+/** @import { Pin, Scene } from "../viewer/scene.js" */
 import { STANDARD_VIEWS } from "../viewer/camera.js";
 import { clamp, PLANES } from "../viewer/grid.js";
 import { modelPanel, PIXELS_PER_POINT, sheet, slicePanel } from "./panels.js";
 
-/** @typedef {{ text: string, colour?: string }} Entry */
+/**
+ * @typedef {{ text: string, colour?: string }} Entry
+ * @typedef {Pin & { reason: string }} NamedPin
+ */
 
 /** 170 mm, the width of a journal's page of text. */
 const WIDTH = 482;
@@ -16,9 +19,9 @@ const PANEL_LETTERS = "abcd";
 /**
  * @param {Scene} scene
  * @param {string} view a plane's key, or "models"
- * @param {{ caption: string, withPins: boolean }} options
+ * @param {{ caption: string, pins: NamedPin[] }} options
  */
-export function drawFigure(scene, view, { caption, withPins }) {
+export function drawFigure(scene, view, { caption, pins }) {
   const plane = view === "models" ? null : PLANES[view];
   const visible = scene.slots.map((_, slot) => slot).filter((slot) => scene.visible[slot]);
   if (!plane && !visible.length) throw new Error("Show at least one contour.");
@@ -33,18 +36,29 @@ export function drawFigure(scene, view, { caption, withPins }) {
     text: (apart ? `(${PANEL_LETTERS[n]}) ` : "") + scene.slots[slot].letter,
     colour: plane ? scene.slots[slot].colour : undefined,
   }));
-  legend.push({ text: `${caption} · ${description(scene, view)}` });
+  const inView = pins.filter(
+    ({ point }) => !plane || point[plane.through] === scene.position[plane.through],
+  );
+  legend.push(...pinEntries(inView), { text: `${caption} · ${description(scene, view)}` });
 
   const top = (size[1] + GAP) * (groups.length / columns);
   const context = sheet([WIDTH, top + LINE * legend.length + GAP], "#fff");
   groups.forEach((slots, n) => {
-    const content = { size, slots, pins: withPins ? scene.marks.pins : [] };
+    const content = { size, slots, pins: inView };
     const panel = plane ? slicePanel(scene, plane, content) : modelPanel(scene, content);
     const at = [n % columns, Math.floor(n / columns)].map((step, a) => step * (size[a] + GAP));
     place(context, panel, at, apart ? `(${PANEL_LETTERS[n]})` : "");
   });
   legend.forEach((entry, n) => drawEntry(context, entry, top + LINE * (n + 0.5)));
   return context.canvas;
+}
+
+/** By reason: what a reader typed stays out of a figure. @param {NamedPin[]} pins */
+function pinEntries(pins) {
+  return [...new Set(pins.map(({ reason }) => reason))].map((reason) => {
+    const labels = pins.filter((pin) => pin.reason === reason).map(({ label }) => label);
+    return { text: `${labels.length > 1 ? "Pins" : "Pin"} ${labels.join(", ")}: ${reason}` };
+  });
 }
 
 /** @type {(scene: Scene, view: string) => string} */

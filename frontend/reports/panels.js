@@ -51,11 +51,11 @@ export function slicePanel(scene, plane, { size, slots, pins }) {
   }));
   const fill = scene.choices.style === "fill";
   drawContours(context, contours, { x, y, across, down }, { fill, lineWidth: 1.1 });
-  for (const { point, label } of pins.filter((pin) => pin.point[plane.through] === index)) {
+  for (const { point, label } of pins) {
     pinAt(context, [x + point[plane.across] * across, y + point[plane.down] * down], label, false);
   }
   annotate(context, size, scale, times(grid.axes[plane.across], -1), grid.axes[plane.down]);
-  if (picture.state === "rough") write(context, "Coarse in part", size[0] - 40, size[1] - 10);
+  if (picture.state === "rough") write(context, "Coarse in part", 40, size[1] - 10);
   picture.dispose();
   return context.canvas;
 }
@@ -116,7 +116,8 @@ function annotate(context, [width, height], scale, right, up) {
   write(context, lettersOf(up), width / 2, 9);
   write(context, lettersOf(times(up, -1)), width / 2, height - 9);
   const mm = [100, 50, 20, 10, 5, 2].find((length) => length * scale < width / 4) ?? 1;
-  context.strokeRect(10, height - 10, mm * scale, 1.5);
-  context.fillRect(10, height - 10, mm * scale, 1.5);
-  write(context, `${mm} mm`, 10 + (mm * scale) / 2, height - 17);
+  const [left, length] = [width - 10 - mm * scale, mm * scale];
+  context.strokeRect(left, height - 10, length, 1.5);
+  context.fillRect(left, height - 10, length, 1.5);
+  write(context, `${mm} mm`, left + length / 2, height - 17);
 }

@@ -13,7 +13,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from reviewapp.audit import services as audit
-from reviewapp.reports import files
+from reviewapp.reports import figures, files
 from reviewapp.reports.plan import protocol_of
 from reviewapp.reports.results import report_of, revealed
 from reviewapp.reports.unblinded import included_case, masks_of, record_named_sight
@@ -21,13 +21,11 @@ from reviewapp.stats import dictionary
 from reviewapp.stats.ethics import protocol_pdf
 from reviewapp.stats.exports import workbook
 from reviewapp.studies.access import StudyView
-from reviewapp.studies.models import Study
 from reviewapp.web.api import Shape, validated
 
 TABLES = (*dictionary.TABLES, "dictionary")
 OCTETS, PDF, ZIP = "application/octet-stream", "application/pdf", "application/zip"
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-PICTURES = {"svg": "image/svg+xml", "png": "image/png"}
 
 Method = TypeVar("Method", bound=Callable[..., Any])
 
@@ -38,13 +36,6 @@ def _gives(*types: str, **more: Any) -> Callable[[Method], Method]:
 
 def _one_of(name: str, values: Any) -> OpenApiParameter:
     return OpenApiParameter(name, str, OpenApiParameter.PATH, enum=list(values))
-
-
-def picture(study: Study, name: str, suffix: Any) -> bytes:
-    figure = report_of(study).figures.get(name) if suffix in PICTURES else None
-    if figure is None:
-        raise Http404
-    return figure.render(suffix, "Pilot, not blind" if study.pilot else "")
 
 
 class Download(StudyView):
@@ -106,11 +97,11 @@ class ProtocolView(Download):
 
 
 class FigureView(Download):
-    @_gives(*PICTURES.values(), parameters=[_one_of("suffix", PICTURES)])
+    @_gives(*figures.TYPES.values(), parameters=[_one_of("suffix", figures.TYPES)])
     def get(self, request: Request, study_id: int, figure: str, suffix: str) -> HttpResponseBase:
         """One of the figures that the results list. A PNG has 300 dpi."""
-        content = picture(self.study, figure, suffix)
-        return self.send(f"{figure}.{suffix}", content, PICTURES[suffix])
+        content = figures.picture(self.study, figure, suffix)
+        return self.send(f"{figure}.{suffix}", content, figures.TYPES[suffix])
 
 
 class CaseFoldersView(Download):
@@ -130,14 +121,14 @@ class DicomView(Download):
 
 
 class MaskView(Download):
-    @_gives(OCTETS, parameters=[_one_of("suffix", files.MASK_SUFFIXES)])
+    @_gives(OCTETS)
     def get(
         self, request: Request, study_id: int, code: str, mask_id: int, suffix: str
     ) -> HttpResponseBase:
-        """One mask of an unblinded case, as voxels or as a surface."""
+        """One mask of an unblinded case, as voxels (such as `nii.gz`) or a surface (`stl`)."""
         case = included_case(self.study, code)
         named = masks_of(case).get(mask_id)
-        if named is None or suffix not in files.MASK_SUFFIXES:
+        if named is None or suffix not in files.mask_suffixes():
             raise Http404
         content = files.mask_file(named.mask, suffix)
         record_named_sight(user=self.user, case=case)

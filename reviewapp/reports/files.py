@@ -13,17 +13,15 @@ from django.utils.crypto import salted_hmac
 
 from inference.errors import ImagingError
 from inference.formats import WRITABLE_SUFFIXES, read_image, read_mask, write_volume
-from inference.formats.export import write_case
 from inference.formats.records import Facts
-from inference.mesh import MESH_SUFFIXES, build_mesh, write_mesh
 from inference.volume import resolve_modality
 from reviewapp.accounts.models import User
 from reviewapp.cases.folders import DETAILS_FILE
 from reviewapp.cases.models import Case, Mask
+from reviewapp.errors import Refusal
 from reviewapp.reports.unblinded import NamedMask, included_cases, named_masks, record_named_sight
 from reviewapp.studies.models import Study
 
-MASK_SUFFIXES = tuple(suffix[1:] for suffix in (*WRITABLE_SUFFIXES, *MESH_SUFFIXES))
 CHUNK_BYTES = 2**20
 
 # Gives each of a case's files and its name in the case's folder. It may write in the given folder.
@@ -40,8 +38,16 @@ def _stored(name: str) -> Path:
     return Path(default_storage.path(name))
 
 
+def mask_suffixes() -> list[str]:
+    from inference.mesh import MESH_SUFFIXES  # the site does not wait for trimesh when it starts
+
+    return [suffix[1:] for suffix in (*WRITABLE_SUFFIXES, *MESH_SUFFIXES)]
+
+
 def mask_file(mask: Mask, suffix: str) -> bytes:
     """Its voxels, or its surface in RAS mm."""
+    from inference.mesh import MESH_SUFFIXES, build_mesh, write_mesh
+
     voxels = read_mask(_stored(mask.voxel_file))
     with _scratch() as folder:
         path = folder / f"mask.{suffix}"
@@ -50,7 +56,7 @@ def mask_file(mask: Mask, suffix: str) -> bytes:
         elif voxels.array.any():
             write_mesh(build_mesh(voxels), path)
         else:
-            raise ImagingError("this mask is empty, so it has no surface")
+            raise Refusal("This mask is empty, so it has no surface.")
         return path.read_bytes()
 
 
@@ -73,9 +79,21 @@ def as_case_folder(
 
 def as_dicom(case: Case, masks: Sequence[NamedMask], scratch: Path) -> Iterator[tuple[str, Path]]:
     yield _details(case, scratch)
+    try:
+        paths = _write_dicom(case, masks, scratch)
+    except ImagingError as error:  # the download has begun, and the other cases can still go
+        paths = [scratch / "not-exported.txt"]
+        paths[0].write_text(f"{case.code} could not be written as DICOM: {error.cause}.\n", "utf-8")
+    for path in paths:
+        yield path.relative_to(scratch).as_posix(), path
+
+
+def _write_dicom(case: Case, masks: Sequence[NamedMask], folder: Path) -> list[Path]:
+    from inference.formats.export import write_case  # only this download waits for the writers
+
     image = read_image(_stored(case.image_file))
-    paths = write_case(
-        scratch,
+    return write_case(
+        folder,
         image,
         {each.name: read_mask(_stored(each.mask.voxel_file)) for each in masks},
         code=f"S{case.study_id}-{case.code}",
@@ -83,8 +101,6 @@ def as_dicom(case: Case, masks: Sequence[NamedMask], scratch: Path) -> Iterator[
         facts=Facts(**case.facts),
         uid_seed=salted_hmac("dicom export", case.folder, algorithm="sha256").hexdigest(),
     )
-    for path in paths:
-        yield path.relative_to(scratch).as_posix(), path
 
 
 class _Outlet:

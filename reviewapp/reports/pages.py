@@ -5,8 +5,8 @@ from django.views.decorators.csrf import ensure_csrf_cookie
 from reviewapp.accounts.services import signed_in
 from reviewapp.allocation.key import revealed_rounds
 from reviewapp.errors import Refusal
-from reviewapp.reports.downloads import PICTURES, picture
-from reviewapp.reports.files import MASK_SUFFIXES
+from reviewapp.reports import figures
+from reviewapp.reports.files import mask_suffixes
 from reviewapp.reports.measuring import measuring
 from reviewapp.reports.results import report_of
 from reviewapp.reports.unblinded import (
@@ -30,6 +30,7 @@ def results(request: HttpRequest, study_id: int) -> HttpResponse:
         report = report_of(study)
         context |= {
             "report": report,
+            "figures_key": figures.keep(study, report.figures),
             "tables": _tables(report.results.study),
             "cases": [scan.case for scan in report.results.study.cohort],
         }
@@ -51,12 +52,13 @@ def _tables(data: StudyData) -> list[tuple[str, str, bool]]:
 
 def figure(request: HttpRequest, study_id: int, figure: str) -> HttpResponse:
     """As the results page shows it, which is not an export."""
+    study = own_study(request, study_id)
     try:
-        content = picture(own_study(request, study_id), figure, "svg")
+        content = figures.picture(study, figure, "svg", request.GET.get("of", ""))
     except Refusal:
         raise Http404 from None
     headers = {"Content-Security-Policy": PICTURE_POLICY}
-    return HttpResponse(content, PICTURES["svg"], headers=headers)
+    return HttpResponse(content, figures.TYPES["svg"], headers=headers)
 
 
 @ensure_csrf_cookie
@@ -73,6 +75,6 @@ def case(request: HttpRequest, study_id: int, code: str) -> HttpResponse:
         "case": case_details(shown),
         "previous": cases.filter(number__lt=shown.number).last(),
         "next": cases.filter(number__gt=shown.number).first(),
-        "suffixes": MASK_SUFFIXES,
+        "suffixes": mask_suffixes(),
     }
     return render(request, "reports/case.html", context)

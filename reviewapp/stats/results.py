@@ -61,7 +61,7 @@ def results_of(study: StudyData) -> Results:
     rounds = grouped(study.verdicts, lambda verdict: verdict.round)
     verdicts = [rounds[n] for n in sorted(rounds, key=lambda n: (n != panel_first, n))]
     clock = protocol.primary_time if protocol else times.CLOCKS[0]
-    timed = sorted(times.times(study.corrections, comparison), key=lambda t: t.clock != clock)
+    timed = sorted(times.times(study.timed_corrections, comparison), key=lambda t: t.clock != clock)
     metrics = tuple(geometry.against_reference(study.geometry))
     whole = [found for found in metrics if not found.border]
     return Results(

@@ -169,10 +169,10 @@ class Conduct:
 
     deviations: tuple[Deviation, ...] = ()
     released_rounds: tuple[int, ...] = ()
-    blind_rounds: tuple[int, ...] = ()
     late_work: int = 0
     opened: str = ""
     unblinded: str = ""
+    blind_rounds: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -214,6 +214,13 @@ class StudyData:
     @property
     def primary_outcome(self) -> str:
         return self.protocol.primary_outcome if self.protocol else "preferred"
+
+    @property
+    def timed_corrections(self) -> list[Correction]:
+        """Where time is the primary outcome, a repeat round is not averaged into it."""
+        if self.protocol is None or self.primary_outcome != "time":
+            return list(self.corrections)
+        return [made for made in self.corrections if made.round == self.protocol.primary_round]
 
     @property
     def primary_verdicts(self) -> list[PanelVerdict]:

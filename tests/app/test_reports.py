@@ -1,5 +1,6 @@
 import io
 import json
+import re
 import zipfile
 from dataclasses import asdict
 from pathlib import Path
@@ -203,7 +204,11 @@ def test_the_exports_give_the_page_s_numbers_with_the_protocol_s_arms(tmp_path):
     assert world.get("figures/votes.png").startswith(b"\x89PNG")
     world.get("figures/times.svg", 404)
     world.get("figures/votes.pdf", 404)
-    page(world, "votes.svg")
+    key = re.search(r"votes\.svg\?of=(\w+)", page(world))[1]
+    with CaptureQueriesContext(connection) as made:
+        assert "<svg" in page(world, f"votes.svg?of={key}")
+    assert not any("reading_answer" in query["sql"] for query in made)
+    assert "<svg" in page(world, "votes.svg?of=0123456789abcdef")
     logged = [entry.details["file"] for entry in Entry.objects.filter(action="exported")]
     files = ["ratings.csv", "data.xlsx", "geometry.csv", "report.pdf", "votes.svg", "votes.png"]
     assert sorted(logged) == sorted(files)

@@ -8,7 +8,7 @@ from scipy import stats
 
 from reviewapp.stats import study as s
 from reviewapp.stats import times
-from reviewapp.stats.protocol import Comparison, Protocol
+from reviewapp.stats.protocol import Comparison, Protocol, Round
 from reviewapp.stats.ratings import ratings_from_rows
 from reviewapp.stats.results import results_of
 from tests.stats.examples import LEVEL_SET, ct_study, mr_study
@@ -22,6 +22,13 @@ def results(protocol=None, **parts):
 def minutes(study, arm, who="R1"):
     made = [c for c in study.corrections if (c.arm, c.corrector) == (arm, who)]
     return np.array([c.minutes_from_first_change for c in made])
+
+
+def test_a_repeat_round_is_not_averaged_into_a_primary_time():
+    made = [s.Correction("c", "R1", "a", 1, round, 10 * round) for round in (1, 2)]
+    rounds = (Round(1, tasks=("correct",)), Round(2, tasks=("correct",)))
+    (timed,) = results(Protocol("Study", rounds=rounds, primary_round=2), corrections=made).times
+    assert timed.by_case == {"a": {"c": 20}}
 
 
 def test_a_panels_missing_case_is_no_verdict_and_cannot_agree_is_not_ready():

@@ -30,7 +30,7 @@ def analysed_cases(results: Results) -> set[str]:
     if study.primary_outcome == "panel":
         return {case for arm in verdict_scores(study.primary_verdicts).values() for case in arm}
     if study.primary_outcome == "time":
-        return {key(correction.case) for correction in study.corrections}
+        return {key(correction.case) for correction in study.timed_corrections}
     return {read.case for read in study.ratings.one_per_reader if read.answered}
 
 
@@ -82,7 +82,7 @@ def _tallied(names: Iterable[str]) -> str:
 def _spread(values: Iterable[float]) -> str:
     if not (s := summary(values)):
         return NOTHING
-    if s.minimum == s.maximum:
+    if rounded(s.minimum, 2) == rounded(s.maximum, 2):
         return rounded(s.median, 2)
     return f"{rounded(s.median, 2)} ({rounded(s.minimum, 2)}–{rounded(s.maximum, 2)})"
 

@@ -17,6 +17,7 @@ from reviewapp.stats.wording import (
     NOTHING,
     counted,
     interval,
+    listed,
     mean_and_sd,
     p_words,
     quartiles,
@@ -32,7 +33,17 @@ def times_section(results: Results) -> tuple[Section, ...]:
     for found in results.times:
         if found is results.times[0] or found.clock == SELF_REPORTED:
             blocks += _clock(found, results.arms)
-    return section("Correction times", _missing(results), *blocks, _sizes(results))
+    return section(
+        "Correction times", _missing(results), _rounds(results), *blocks, _sizes(results)
+    )
+
+
+def _rounds(results: Results) -> str | None:
+    study = results.study
+    if len(study.timed_corrections) < len(study.corrections):
+        return "These times are of the primary round. The exports also have those of the others."
+    rounds = sorted({made.round for made in study.corrections})
+    return f"A case’s times in rounds {listed(rounds)} are averaged." if len(rounds) > 1 else None
 
 
 def _missing(results: Results) -> str | None:
