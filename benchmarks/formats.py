@@ -1,8 +1,9 @@
 """How fast files load, as ratios to other readers in the same run.
 
-    python -m benchmarks.formats CASE [--repeats N]
+    python -m benchmarks.formats CASE [SERIES ...] [--repeats N]
 
 CASE holds `image.nii.gz` and `manual.nii.gz`, which are also written as a series with an RTSTRUCT.
+Each SERIES is a folder with one DICOM series and one RTSTRUCT, whose first structure is loaded.
 It needs plastimatch on the PATH, and SimpleITK and rt-utils on the Python path.
 """
 
@@ -25,36 +26,56 @@ from inference.formats.records import Facts
 from inference.formats.survey import files_under, load_scan, load_structure, survey
 
 
-def ours(series: Path, rtstruct: Path) -> object:
-    found = survey([*files_under(series), rtstruct])
+def ours(folder: Path, name: str) -> object:
+    found = survey(files_under(folder))
     image = load_scan(found.scans[0]).volume
-    return image, load_structure(found.structure_sets[0], "Liver", image, found.scans[0])
+    return image, load_structure(found.structure_sets[0], name, image, found.scans[0])
 
 
-def with_rt_utils(series: Path, rtstruct: Path) -> object:
+def with_rt_utils(folder: Path, rtstruct: str, name: str) -> object:
     """It has no volume of its own, so the slices that it has decoded are rescaled and stacked."""
-    loaded = RTStructBuilder.create_from(str(series), str(rtstruct))
-    slices = [one.pixel_array + int(one.get("RescaleIntercept", 0)) for one in loaded.series_data]
-    return np.stack(slices), loaded.get_roi_mask_by_name("Liver")
+    loaded = RTStructBuilder.create_from(str(folder), rtstruct)
+    slices = [one.pixel_array + np.int16(one.RescaleIntercept) for one in loaded.series_data]
+    return np.stack(slices), loaded.get_roi_mask_by_name(name)
 
 
-def with_plastimatch(together: Path, out: Path) -> object:
+def with_plastimatch(folder: Path, out: Path) -> object:
     """A program must start and write its results; it is given the cheapest format for them."""
-    command = ["plastimatch", "convert", "--input", together]
     outputs = ["--output-img", out / "image.mha", "--output-ss-img", out / "mask.mha"]
-    return subprocess.run([*command, *outputs], check=True, capture_output=True)
+    command = ["plastimatch", "convert", "--input", folder, *outputs]
+    subprocess.run(command, check=True, capture_output=True)
+    return [(out / name).stat() for name in ("image.mha", "mask.mha")]
+
+
+def race_series(folder: Path, repeats: int) -> None:
+    found = survey(files_under(folder))
+    (scan,), (rtstruct,) = found.scans, found.structure_sets
+    name = rtstruct.structures[0].name
+    with tempfile.TemporaryDirectory() as out:
+        runners = {
+            "SegJury": lambda: ours(folder, name),
+            "rt-utils": lambda: with_rt_utils(folder, rtstruct.file, name),
+            "plastimatch": lambda: with_plastimatch(folder, Path(out)),
+        }
+        race(f"A series of {'×'.join(map(str, scan.size))} with its RTSTRUCT", repeats, runners)
 
 
 def race(title: str, repeats: int, runners: dict[str, Callable[[], object]]) -> None:
     """Take turns, so that a busy moment costs everyone alike. The first round only warms up."""
-    seconds: dict[str, list[float]] = {name: [] for name in runners}
-    for _ in range(repeats + 1):
-        for name, run in runners.items():
-            start = time.perf_counter()
-            run()
-            seconds[name].append(time.perf_counter() - start)
-    medians = {name: statistics.median(taken[1:]) for name, taken in seconds.items()}
     print(title)
+    seconds: dict[str, list[float]] = {}
+    for name, run in runners.items():
+        try:
+            run()
+            seconds[name] = []
+        except AttributeError:  # rt-utils, on contours that name no image
+            print(f"  {name:<12} cannot read it")
+    for _ in range(repeats):
+        for name in seconds:
+            start = time.perf_counter()
+            runners[name]()
+            seconds[name].append(time.perf_counter() - start)
+    medians = {name: statistics.median(taken) for name, taken in seconds.items()}
     for name, median in medians.items():
         print(f"  {name:<12} {median * 1000:7.0f} ms  {median / medians['SegJury']:5.2f}×")
 
@@ -62,6 +83,7 @@ def race(title: str, repeats: int, runners: dict[str, Callable[[], object]]) -> 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", type=Path)
+    parser.add_argument("series", type=Path, nargs="*")
     parser.add_argument("--repeats", type=int, default=7)
     arguments = parser.parse_args()
     nifti = arguments.case / "image.nii.gz"
@@ -70,14 +92,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         write_case(folder, image, masks, code="1", modality="CT", facts=Facts(), uid_seed="")
-        series, rtstruct = folder / "series", folder / "rtstruct.dcm"
-        shutil.copy(rtstruct, shutil.copytree(series, folder / "together"))
-        runners = {
-            "SegJury": lambda: ours(series, rtstruct),
-            "rt-utils": lambda: with_rt_utils(series, rtstruct),
-            "plastimatch": lambda: with_plastimatch(folder / "together", folder),
-        }
-        race(f"A series of {size} with its RTSTRUCT", arguments.repeats, runners)
+        shutil.move(folder / "rtstruct.dcm", folder / "series")
+        for series in (folder / "series", *arguments.series):
+            race_series(series, arguments.repeats)
     runners = {
         "SegJury": lambda: read_image(nifti),
         "SimpleITK": lambda: SimpleITK.ReadImage(nifti),

@@ -19,6 +19,8 @@ from inference.volume import (
 )
 
 Record = TypeVar("Record")
+# A slice's slope and intercept, how many bits it stores, and whether they are signed.
+Encoding = tuple[float, float, int, bool]
 RESAMPLED = "The mask was drawn on another grid, and was resampled to the scan's."
 
 
@@ -61,6 +63,7 @@ class Scan:
     gives each slice, in spatial order, as an index into `files` and a frame of that file.
     `image_uids` runs beside `files`. `size` and `spacing_mm` are those of the loaded volume.
     `acquired` says where the slices lie on that volume's third axis, if they had to be resampled.
+    `affine`, `encodings` and `offsets` let the pixels be read without the headers again.
     `notes` are those that loading it will give.
     """
 
@@ -77,6 +80,9 @@ class Scan:
     size: tuple[int, int, int]
     spacing_mm: tuple[float, float, float] | None
     acquired: tuple[float, ...]
+    affine: tuple[float, ...]
+    encodings: tuple[Encoding, ...]
+    offsets: tuple[int | None, ...]
     facts: Facts
     problem: str | None = None
     notes: tuple[str, ...] = ()

@@ -1,12 +1,11 @@
-import numpy as np
 import pydicom
 import pytest
 import trimesh
 from click.testing import CliRunner
 
-from inference import Volume, compare, read_image, read_mask, write_volume
+import inference
+from inference import Volume, read_image, read_mask, write_volume
 from inference.formats import structures_in
-from inference.phantom import make_phantom
 from reviewapp.cli.main import main
 from tests import dicom
 from tests.inference.formats.cases import BOX, assert_same, filled, noise
@@ -94,12 +93,16 @@ def test_a_failure_is_one_line(segjury, tmp_path, line, message):
     assert not list(tmp_path.glob("out.*"))
 
 
-def test_segment_writes_against_the_users_series(segjury, tmp_path):
-    phantom = make_phantom(2)
-    slices = dicom.series(Volume(np.rint(phantom.image.array), phantom.image.affine))
-    dicom.save(tmp_path / "abdomen", slices)
-    assert segjury("segment abdomen -o out.dcm --format rtstruct").exit_code == 0
+@pytest.mark.parametrize("kind", ["rtstruct", "seg"])
+def test_segment_writes_against_the_users_series(segjury, monkeypatch, kind):
+    def threshold(image, model, modality, progress):  # the network has its own tests
+        assert modality == "CT"
+        return Volume(image.array > 0, image.affine)
+
+    monkeypatch.setattr(inference, "segment", threshold)
+    assert segjury(f"segment ct -o out.dcm --format {kind}").exit_code == 0
     written = pydicom.dcmread("out.dcm")
-    assert written.StudyInstanceUID == slices[0].StudyInstanceUID
-    assert written.StructureSetROISequence[0].ROIGenerationAlgorithm == "AUTOMATIC"
-    assert compare(phantom.liver, read_mask("out.dcm", "abdomen", "Liver")).dice > 0.9
+    assert written.Modality == kind.upper()
+    assert written.StudyInstanceUID == pydicom.dcmread("ct/0000.dcm").StudyInstanceUID
+    assert "AUTOMATIC" in [element.value for element in written.iterall()]
+    assert_same(read_mask("out.dcm", "ct", "Liver"), Volume(IMAGE.array > 0, IMAGE.affine))

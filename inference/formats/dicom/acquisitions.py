@@ -62,9 +62,10 @@ def _values(trait: str) -> Callable[[list[Frame]], list[Any]]:
 
 def _bursts(frames: list[Frame]) -> list[Any]:
     """For each frame, how many pauses came before it."""
-    repeats = (np.diff(np.sort(heights(frames))) < SAME_PLACE_MM).any()
-    # An MR scanner often takes the odd and the even slices of one scan in separate breaths.
-    if frames[0].series.modality == "MR" and not repeats:
+    # An MR scanner often takes the odd and the even slices of one scan in separate breaths. It
+    # then states the spacing that they have together.
+    gaps, stated = np.diff(np.sort(heights(frames))), abs(frames[0].traits.stated_step_mm or 0)
+    if frames[0].series.modality == "MR" and stated and (gaps > 0.9 * stated).all():
         return [0] * len(frames)
     times = np.array([frame.seconds or 0 for frame in frames])
     moments = np.unique(times)
@@ -130,6 +131,9 @@ def _scan(label: str, frames: list[Frame]) -> Scan:
         size=stack.size if stack else (*first.plane.size, len(frames)),
         spacing_mm=spacing,
         acquired=stack.acquired if stack else (),
+        affine=tuple(stack.affine.ravel().tolist()) if stack else (),
+        encodings=tuple(frame.encoding for frame in frames),
+        offsets=tuple(frame.offset for frame in frames),
         facts=frames[0].facts,
         problem=problem,
         notes=stack.notes if stack else (),

@@ -31,8 +31,8 @@ _UNDEFINED_LENGTH = 0xFFFFFFFF
 def quietly(cause: str = DAMAGED) -> Iterator[None]:
     """Silence the libraries, whose messages quote headers, and refuse what they choke on."""
     # Never undone, since restoring the filters would race with other threads.
-    warnings.filterwarnings("ignore", module=r"pydicom|highdicom|inference\.formats")
-    for name in ("pydicom", "highdicom"):
+    warnings.filterwarnings("ignore", module=r"pydicom|inference\.formats")
+    for name in ("pydicom", "pylibjpeg", "openjpeg", "jpeg_ls"):
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
     try:
         with np.errstate(all="ignore"):
@@ -46,12 +46,16 @@ def quietly(cause: str = DAMAGED) -> Iterator[None]:
 
 
 def read(path: Path | str, tags: list[BaseTag] | None = None, pixels: bool = False) -> Dataset:
-    """The file's elements, or only those in `tags`. Old archives write no preamble."""
     with Path(path).open("rb") as file:
-        if DeflatedExplicitVRLittleEndian.encode() in file.read(1024):
-            _limit_inflation(file)
-        file.seek(0)
-        dataset = dcmread(file, force=True, stop_before_pixels=not pixels, specific_tags=tags)
+        return parse(file, tags, pixels)
+
+
+def parse(file: BinaryIO, tags: list[BaseTag] | None = None, pixels: bool = False) -> Dataset:
+    """The file's elements, or only those in `tags`. Old archives write no preamble."""
+    if DeflatedExplicitVRLittleEndian.encode() in file.read(1024):
+        _limit_inflation(file)
+    file.seek(0)
+    dataset = dcmread(file, force=True, stop_before_pixels=not pixels, specific_tags=tags)
     for element in dataset.values():
         # pydicom takes what there is, and half a list of contours would pass for the whole.
         if (
@@ -65,6 +69,16 @@ def read(path: Path | str, tags: list[BaseTag] | None = None, pixels: bool = Fal
         syntax = ImplicitVRLittleEndian if implicit else ExplicitVRLittleEndian
         dataset.file_meta.TransferSyntaxUID = syntax
     return dataset
+
+
+def plain_pixels(file: BinaryIO, dataset: Dataset, length: int) -> int | None:
+    """Where `length` bytes of pixels start, if `parse` has stopped before just that, unpacked."""
+    kinds = {ImplicitVRLittleEndian: b"", ExplicitVRLittleEndian: b"OW\0\0"}
+    kind = kinds.get(dataset.file_meta.TransferSyntaxUID)
+    if kind is None or length >= _UNDEFINED_LENGTH:
+        return None
+    expected = b"\xe0\x7f\x10\0" + kind + length.to_bytes(4, "little")
+    return file.tell() if file.read(len(expected)) == expected else None
 
 
 def _limit_inflation(file: BinaryIO) -> None:

@@ -3,14 +3,23 @@
 import sys
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import TypeVar
+from typing import BinaryIO, TypeVar
 
 import numpy as np
 from pydicom import Dataset
 
 from inference.errors import ImagingError
-from inference.formats.dicom.elements import code, frame_groups, holder, number, numbers, tag, text
-from inference.formats.records import Facts
+from inference.formats.dicom.elements import (
+    code,
+    frame_groups,
+    holder,
+    number,
+    numbers,
+    plain_pixels,
+    tag,
+    text,
+)
+from inference.formats.records import Encoding, Facts
 from inference.volume import Array, Modality
 
 Value = TypeVar("Value")
@@ -26,7 +35,7 @@ TAGS = [
         "TemporalPositionIdentifier AcquisitionNumber AcquisitionTime TriggerTime",
         "SharedFunctionalGroupsSequence PerFrameFunctionalGroupsSequence NumberOfFrames Rows",
         "Columns SamplesPerPixel PhotometricInterpretation BitsAllocated BitsStored",
-        "PixelRepresentation",
+        "PixelRepresentation SpacingBetweenSlices",
     )
     for keyword in line.split()
 ]
@@ -73,6 +82,7 @@ class Traits:
     b_value: float | None
     time_point: float | None
     acquisition: float | None
+    stated_step_mm: float | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,7 +94,8 @@ class Frame:
     facts: Facts
     plane: Plane
     position: tuple[float, ...]
-    rescale: tuple[float, float]
+    encoding: Encoding
+    offset: int | None
     traits: Traits
     seconds: float | None
 
@@ -94,8 +105,8 @@ class Frame:
         return hash((self.uid or self.file, self.index, self.position, self.traits, self.seconds))
 
 
-def frames_of(dataset: Dataset, file: str) -> list[Frame]:
-    """The frames of a CT or MR image file."""
+def frames_of(dataset: Dataset, file: str, stream: BinaryIO | None = None) -> list[Frame]:
+    """The frames of a CT or MR file. With the `stream` that was parsed, they have offsets."""
     groups = frame_groups(dataset)
     if len(groups) != (number(dataset, "NumberOfFrames") or 1):
         raise ImagingError("its frames do not say where they lie")
@@ -108,6 +119,10 @@ def frames_of(dataset: Dataset, file: str) -> list[Frame]:
         code(dataset, "FrameOfReferenceUID"),
         "CT" if code(dataset, "Modality") == "CT" else "MR",
     )
+    length, start = 2 * int(dataset.Rows) * int(dataset.Columns), None
+    if stream and dataset.BitsAllocated == 16 and 0 < dataset.BitsStored <= 16:
+        start = plain_pixels(stream, dataset, length * len(groups))
+    bits = int(dataset.BitsStored), bool(dataset.PixelRepresentation)
     return [
         Frame(
             file,
@@ -117,7 +132,8 @@ def frames_of(dataset: Dataset, file: str) -> list[Frame]:
             _shared(_facts(places)),
             _shared(plane_of(places)),
             position_of(places),
-            _shared(_rescale(places)),
+            _shared((*_rescale(places), *bits)),
+            None if start is None else start + index * length,
             _shared(_traits(places)),
             _seconds(places),
         )
@@ -184,6 +200,7 @@ def _traits(places: list[Dataset]) -> Traits:
         _first(places, "DiffusionBValue"),
         _first(places, "TemporalPositionIndex", "TemporalPositionIdentifier"),
         _first(places, "FrameAcquisitionNumber", "AcquisitionNumber"),
+        _first(places, "SpacingBetweenSlices"),
     )
 
 

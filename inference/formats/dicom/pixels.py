@@ -32,13 +32,12 @@ class Decoder(ExitStack):
 
     _child: "subprocess.Popen[bytes] | None" = None
 
-    def frames(self, file: str, dataset: Dataset, indices: list[int]) -> Iterator[Array]:
-        """Stored values, from the dataset if it holds them, and else frame by frame from disk."""
+    def frames(self, dataset: Dataset, indices: list[int]) -> Iterator[Array]:
+        """The stored values of a dataset that was read from a file, with its pixels."""
         syntax = dataset.file_meta.TransferSyntaxUID
         if syntax in uid.JPEGTransferSyntaxes:
-            return (self._apart(file, index) for index in indices)
-        source = dataset if "PixelData" in dataset else file
-        return iter_pixels(source, indices=indices, decoding_plugin=_PLUGINS[syntax])
+            return (self._apart(str(dataset.filename), index) for index in indices)
+        return iter_pixels(dataset, indices=indices, decoding_plugin=_PLUGINS[syntax])
 
     def _apart(self, file: str, index: int) -> Array:
         if self._child is None:
@@ -61,7 +60,7 @@ class Decoder(ExitStack):
 
 
 def _serve() -> None:
-    while sys.stdin.buffer.peek(1):  # type: ignore[attr-defined]
+    while True:  # until it is killed, or its input is closed
         file, index = pickle.load(sys.stdin.buffer)
         (frame,) = iter_pixels(file, indices=[index], decoding_plugin="gdcm")
         pickle.dump(frame, sys.stdout.buffer)

@@ -147,11 +147,7 @@ def _decoded(dataset: Dataset, indices: list[int], segment: int) -> Iterator[tup
         packed = (
             dataset.BitsAllocated == 1 and not dataset.file_meta.TransferSyntaxUID.is_compressed
         )
-        frames = (
-            _unpacked(dataset, indices)
-            if packed
-            else decoder.frames(str(dataset.filename), dataset, indices)
-        )
+        frames = _unpacked(dataset, indices) if packed else decoder.frames(dataset, indices)
         for index, frame in zip(indices, frames, strict=True):
             yield index, frame == segment if kind == "LABELMAP" else frame >= half
 

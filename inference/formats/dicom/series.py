@@ -1,5 +1,6 @@
 """The voxels of one acquisition."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -8,9 +9,8 @@ import numpy as np
 from inference.errors import ImagingError
 from inference.formats import checks
 from inference.formats.dicom import elements
-from inference.formats.dicom.frames import TAGS, Frame, frames_of
+from inference.formats.dicom.frames import TAGS
 from inference.formats.dicom.pixels import UNDECODABLE, Decoder
-from inference.formats.dicom.stack import stack_of
 from inference.formats.records import Loaded, Scan
 from inference.volume import Array, Volume
 
@@ -21,32 +21,42 @@ def load(scan: Scan) -> Loaded:
     if scan.problem:
         raise ImagingError(scan.problem)
     slices = np.empty((len(scan.frames), scan.size[1], scan.size[0]), np.int16)
-    frames = {}
-    for place, frame, stored in _decoded(scan):
-        frames[place] = frame
-        if slices.dtype == np.int16 and not _fits_int16(stored, *frame.rescale):
-            slices = slices.astype(np.float32)
-        _rescale(stored, *frame.rescale, out=slices[place])
-    stack = stack_of([frames[place] for place in range(len(slices))])
-    if stack.acquired:
-        slices = _evened(slices, stack.acquired, stack.size[2])
-    return Loaded(Volume(checks.as_scan(slices.T), stack.affine), scan.notes)
+    with elements.quietly(UNDECODABLE):
+        for place, stored in itertools.chain(_plain(scan), _decoded(scan)):
+            slope, intercept, _, _ = scan.encodings[place]
+            if slices.dtype == np.int16 and not _fits_int16(stored, slope, intercept):
+                slices = slices.astype(np.float32)
+            _rescale(stored, slope, intercept, out=slices[place])
+    if scan.acquired:
+        slices = _evened(slices, scan.acquired, scan.size[2])
+    return Loaded(Volume(checks.as_scan(slices.T), np.reshape(scan.affine, (4, 4))), scan.notes)
 
 
-def _decoded(scan: Scan) -> Iterator[tuple[int, Frame, Array]]:
+def _plain(scan: Scan) -> Iterator[tuple[int, Array]]:
+    """The slices that are unpacked 16-bit words, for which pydicom takes longer than the disk."""
+    columns, rows, _ = scan.size
+    for place, offset in enumerate(scan.offsets):
+        if offset is not None:
+            file, (_, _, bits, signed) = scan.files[scan.frames[place][0]], scan.encodings[place]
+            stored = np.fromfile(file, "<i2" if signed else "<u2", columns * rows, offset=offset)
+            if bits < 16:  # the spare bits may hold anything
+                stored <<= 16 - bits
+                stored >>= 16 - bits
+            yield place, stored.reshape(rows, columns)
+
+
+def _decoded(scan: Scan) -> Iterator[tuple[int, Array]]:
     wanted: dict[str, dict[int, int]] = defaultdict(dict)
     for place, (file, index) in enumerate(scan.frames):
-        wanted[scan.files[file]][index] = place
-    with elements.quietly(UNDECODABLE), Decoder() as decoder:
+        if scan.offsets[place] is None:
+            wanted[scan.files[file]][index] = place
+    with Decoder() as decoder:
         for name, places in wanted.items():
-            dataset = elements.read(name, _WITH_PIXELS, pixels=len(places) == 1)
-            if dataset.file_meta.TransferSyntaxUID.is_deflated and len(places) > 1:
-                dataset = elements.read(name, _WITH_PIXELS, pixels=True)  # it cannot be streamed
-            frames, indices = frames_of(dataset, name), sorted(places)
-            for index, stored in zip(indices, decoder.frames(name, dataset, indices), strict=True):
+            dataset, indices = elements.read(name, _WITH_PIXELS, pixels=True), sorted(places)
+            for index, stored in zip(indices, decoder.frames(dataset, indices), strict=True):
                 if stored.shape[::-1] != scan.size[:2]:
                     raise ImagingError(UNDECODABLE)
-                yield places[index], frames[index], stored
+                yield places[index], stored
 
 
 def _fits_int16(stored: Array, slope: float, intercept: float) -> bool:

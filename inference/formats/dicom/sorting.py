@@ -1,5 +1,6 @@
 """What one DICOM file is, from its header."""
 
+from pathlib import Path
 from typing import Literal
 
 from pydicom import Dataset
@@ -25,8 +26,8 @@ _OTHERS: dict[str, tuple[Literal["report", "dose", "stray"], str]] = {
 
 
 def examine(file: str) -> list[Frame] | StructureSet | SetAside:
-    with elements.quietly():
-        dataset = elements.read(file, TAGS)
+    with elements.quietly(), Path(file).open("rb") as stream:
+        dataset = elements.parse(stream, TAGS)
         modality = code(dataset, "Modality")
         if modality == "RTSTRUCT":
             return rtstruct.describe(elements.read(file), file)
@@ -35,7 +36,7 @@ def examine(file: str) -> list[Frame] | StructureSet | SetAside:
         if modality not in ("CT", "MR"):
             other = _OTHERS.get(modality, ("stray", "DICOM, but not CT, MR, RTSTRUCT or SEG"))
             return SetAside(file, *other)
-        return _not_a_slice(dataset, file) or frames_of(dataset, file)
+        return _not_a_slice(dataset, file) or frames_of(dataset, file, stream)
 
 
 def _not_a_slice(dataset: Dataset, file: str) -> SetAside | None:

@@ -209,11 +209,28 @@ def test_the_steps_of_one_table_movement_are_one_scan(tmp_path, per_step, passes
         assert_same(load_scan(scan).volume, noise(seed=seed))
 
 
-def test_an_mr_whose_odd_and_even_slices_took_two_breaths_is_one_scan(tmp_path):
-    slices = dicom.series(IMAGE, "MR")
+@pytest.mark.parametrize(("stated", "counts"), [(2.5, [9]), (5, [5, 4]), (None, [5, 4])])
+def test_an_mr_in_two_breaths_is_one_scan_only_if_it_says_so(tmp_path, stated, counts):
+    slices = dicom.series(IMAGE, "MR", SpacingBetweenSlices=stated)
     for k, one in enumerate(slices):
         one.AcquisitionTime = f"10{k % 2:02}00"
-    assert_same(loaded(tmp_path, slices).volume, IMAGE)
+    assert [scan.size[2] for scan in survey(dicom.save(tmp_path, slices)).scans] == counts
+
+
+def test_an_mrs_three_views_are_a_localiser(tmp_path):
+    slices = dicom.series(IMAGE, "MR")
+    for pose in ("coronal", "sagittal"):
+        slices += dicom.series(noise(POSES[pose]), "MR", **dicom.same_series(slices[0]))
+    found = survey(dicom.save(tmp_path, slices))
+    assert (found.scans, [aside.kind for aside in found.set_aside]) == ((), ["localiser"] * 27)
+
+
+def test_a_deflated_file_is_not_unpacked_past_the_limit(tmp_path, monkeypatch):
+    monkeypatch.setattr("inference.formats.dicom.elements._MAX_INFLATED_BYTES", 5000)
+    dataset = dicom.enhanced(dicom.series(IMAGE))
+    dataset.file_meta.TransferSyntaxUID = uid.DeflatedExplicitVRLittleEndian
+    (aside,) = survey(dicom.save(tmp_path, [dataset])).set_aside
+    assert "more than the limit" in aside.reason
 
 
 def test_a_survey_sorts_an_export_and_survives_json(tmp_path):
