@@ -62,6 +62,7 @@ def conduct(study: Study) -> stats.Conduct:
             for each in study.deviations.all()
         ),
         released_rounds=tuple(round.number for round in rounds if round.released_at),
+        interim=study.stage != Study.Stage.UNBLINDED,
         blind_rounds=tuple(round.number for round in rounds if round not in revealed),
         late_work=late_answers + counting.filter(correction__late=True).count(),
         opened=_day(study.opened_at),

@@ -163,8 +163,8 @@ class Commitment:
 
 @dataclass(frozen=True)
 class Conduct:
-    """`released_rounds` were shown to coordinators before unblinding, and `blind_rounds` are still
-    withheld. `late_work` came after its round had closed.
+    """`released_rounds` were shown to coordinators before unblinding. An `interim` report is made
+    before it, without the `blind_rounds`. `late_work` came after its round had closed.
     """
 
     deviations: tuple[Deviation, ...] = ()
@@ -172,6 +172,7 @@ class Conduct:
     late_work: int = 0
     opened: str = ""
     unblinded: str = ""
+    interim: bool = False
     blind_rounds: tuple[int, ...] = ()
 
 

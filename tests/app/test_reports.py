@@ -105,6 +105,7 @@ def test_a_released_round_tells_nothing_of_the_others_nor_of_the_masks():
     world.post("rounds/2/release/")
     results = world.get("results/")
     assert "primary round is still blind" in results["lead"]
+    assert "interim" in results["warnings"][0]
     assert results["times"]
     hidden = ("panel", "geometry", "lesions", "correction_geometry", "edit_sizes", "predictions")
     assert [results[key] for key in hidden] == [[]] * len(hidden)

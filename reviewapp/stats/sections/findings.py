@@ -51,7 +51,7 @@ def warnings(results: Results) -> Iterator[str]:
     study, cases = results.study, len(analysed_cases(results))
     if study.pilot:
         yield PILOT
-    if study.conduct and study.conduct.released_rounds and not study.conduct.unblinded:
+    if study.conduct and study.conduct.interim:
         yield "These are interim results, of released rounds only. Geometry waits for unblinding."
     if study.unmeasured:
         yield f"Geometry is incomplete: {counted(study.unmeasured, 'case')} not yet fully measured."
