@@ -3,7 +3,6 @@
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -21,7 +20,6 @@ from inference.display.scan import encode_scan
 from inference.errors import ImagingError
 from inference.formats import load_image, load_mask, read_image, read_mask, write_volume
 from inference.formats.records import RESAMPLED, Loaded
-from inference.levelset.presets import PRESETS
 from inference.phantom import make_phantom
 from inference.volume import Volume, fingerprint, resolve_modality
 from reviewapp.cases import pipeline
@@ -140,29 +138,21 @@ def as_uploaded(mask: Mask, given: Loaded) -> Made:
 
 
 def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
-    from inference.networks.models import load_model
-    from inference.networks.prediction import segment
+    from inference.networks.prediction import segment_and_record
 
-    model = load_model()
-    voxels = segment(image, model, step.case.modality, attempt.report)
-    return voxels, {
-        "model": model.name,
-        "checksum": model.checksum,
-        "parameters": model.parameters,
-        "device": str(model.device),
-    }
+    return segment_and_record(image, None, step.case.modality, attempt.report)
 
 
 def _by_level_set(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
-    from inference.levelset.refinement import refine
+    from inference.levelset.refinement import refine_and_record
 
     base = step.arm and step.case.steps.filter(arm=step.arm.base_id, done=True).first()
     if not (step.arm and base and base.mask):  # its base was replaced since the job was claimed
         raise LeaseLostError
     mask.parent, preset = base.mask, step.arm.preset
     start = read_mask(default_storage.path(base.mask.voxel_file))
-    voxels = refine(image, start, preset, step.case.modality, attempt.report)
-    return voxels, {"preset": preset, "parameters": asdict(PRESETS[preset])}
+    voxels, record = refine_and_record(image, start, preset, step.case.modality, attempt.report)
+    return voxels, {"preset": preset, **record}
 
 
 def make_preview(attempt: Attempt) -> None:

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 import inference
-from inference.levelset.presets import DEFAULT_PRESET, PRESETS
+from inference.levelset.presets import DEFAULT_PRESET
 from inference.progress import Progress
 from reviewapp.cli.convert import (
     FILE,
@@ -30,7 +30,13 @@ from reviewapp.cli.convert import (
 if TYPE_CHECKING:
     from inference.formats.export import Kind
 
-_modality = click.option(
+preset_option = click.option(
+    "--preset",
+    default=DEFAULT_PRESET,
+    show_default=True,
+    help="The level set: volume, paper, or one saved by `segjury evaluate`.",
+)
+modality_option = click.option(
     "--modality",
     type=click.Choice(["CT", "MR"], case_sensitive=False),
     metavar="CT|MR",
@@ -42,7 +48,7 @@ _modality = click.option(
 @click.argument("image", type=FILE)
 @output_option
 @click.option("--model", help="An installed model's name, or a model folder.")
-@_modality
+@modality_option
 @acquisition_option
 @format_option
 def segment(
@@ -59,7 +65,7 @@ def segment(
     """
     check_mask_output(output, kind, image)
     volume, scan = open_image(image, acquisition, output)
-    with _progress_bar("Segmenting") as progress:
+    with progress_bar("Segmenting") as progress:
         mask = inference.segment(
             volume, model, modality or (scan.modality if scan else None), progress
         )
@@ -72,8 +78,8 @@ def segment(
 @click.argument("image", type=FILE)
 @click.argument("mask", type=FILE)
 @output_option
-@click.option("--preset", type=click.Choice(PRESETS), default=DEFAULT_PRESET, show_default=True)
-@_modality
+@preset_option
+@modality_option
 @structure_option
 @acquisition_option
 @format_option
@@ -91,7 +97,7 @@ def refine(
     check_mask_output(output, kind, image)
     volume, scan = open_image(image, acquisition, output)
     start = open_mask(mask, volume, structure, scan)
-    with _progress_bar("Refining") as progress:
+    with progress_bar("Refining") as progress:
         refined = inference.refine(
             volume, start, preset, modality or (scan.modality if scan else None), progress
         )
@@ -152,7 +158,7 @@ def models(wheel: Path | None) -> None:
 
 
 @contextmanager
-def _progress_bar(label: str) -> Iterator[Progress]:
+def progress_bar(label: str) -> Iterator[Progress]:
     """A bar on standard error. It starts with the work, so an early refusal stays one line."""
     from tqdm import tqdm
 

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from reviewapp.cli.imaging import _progress_bar as progress_bar
-from reviewapp.cli.site import _prepare as prepare
+from reviewapp.cli.imaging import progress_bar
+from reviewapp.cli.site import prepare
 from reviewapp.errors import Refusal
 
 if TYPE_CHECKING:
@@ -77,7 +77,6 @@ def _study(name: str) -> "Study":
 
 
 def _checked(study: "Study", space: "Workspace", path: Path, options: dict[str, Any]) -> "Table":
-    from reviewapp.cases.folders import plain
     from reviewapp.imports import checking, finding, naming, plans, services, shapes, sheets
     from reviewapp.imports.table import Table, rule_of
 
@@ -97,7 +96,9 @@ def _checked(study: "Study", space: "Workspace", path: Path, options: dict[str, 
     with progress_bar("Sorting") as progress:
         finding.find_cases(space, targets.roles, progress, path.resolve())
     table = Table(study, space)
-    if unknown := set(rule) - {plain(line.name) for line in rule_of(table)}:
+    if unknown := set(rule) - {
+        key for line in rule_of(table) for key in plans.rule_keys(line.name)
+    }:
         click.echo(f"{path}: no structure is called {', '.join(sorted(unknown))}", err=True)
     with progress_bar("Checking") as progress:
         checking.check_cases(space, targets, progress)

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 
 
-def _prepare() -> None:
+def prepare() -> None:
     from django.db import OperationalError
 
     from reviewapp.site import prepare_site
@@ -37,7 +37,7 @@ def _address(port: int) -> str:
 @port_option
 def serve(port: int) -> None:
     """Run the web app and its workers, on loopback."""
-    _prepare()
+    prepare()
     from reviewapp.cli.processes import running_site
     from reviewapp.studies.people import invite_first_operator
 
@@ -53,7 +53,7 @@ def serve(port: int) -> None:
 @click.option("--queue", type=click.Choice(QUEUES), default=QUEUES[0], show_default=True)
 def worker(queue: str) -> None:
     """Run a worker alone. The interactive queue serves the editor's tools."""
-    _prepare()
+    prepare()
     from reviewapp.jobs.worker import work
 
     work(queue)
@@ -69,7 +69,7 @@ def worker(queue: str) -> None:
 @port_option
 def demo(root: Path | None, port: int) -> None:
     """Run a ready study, with a coordinator and three readers."""
-    _prepare()
+    prepare()
     from reviewapp.cli.processes import running_site
     from reviewapp.coordination import demo as demos
 

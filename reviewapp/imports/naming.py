@@ -59,6 +59,8 @@ class Targets:
             return UNUSED if re.search(r"-\s*gtv", plain(name)) else LESION
         if target:
             return target if inner <= organ else UNUSED
-        if words and words <= organ and len(self.arms) < 2:
-            return self.arms[0].name if self.arms else REFERENCE
+        # A plain "Liver" is a person's contour.
+        likely = [arm for arm in self.arms if not arm.by_machine] or self.arms
+        if words and words <= organ and len(likely) < 2:
+            return likely[0].name if likely else REFERENCE
         return UNUSED

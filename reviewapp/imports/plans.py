@@ -1,6 +1,7 @@
 """The coordinator's choices, and what they make of one found case."""
 
 import hashlib
+import re
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -37,7 +38,13 @@ class Choices:
         return self.cases.get(str(found.number), {})
 
     def target(self, name: str, targets: Targets) -> str:
-        return self.rule[plain(name)] if plain(name) in self.rule else targets.suggest(name)
+        ruled = (self.rule[key] for key in rule_keys(name) if key in self.rule)
+        return next(ruled, targets.suggest(name))
+
+
+def rule_keys(name: str) -> tuple[str, str]:
+    """A rule for "Liver" also serves a case that holds it twice, as "Liver (SEG)"."""
+    return plain(name), re.sub(r" \((rtstruct|seg|file)\)$", "", plain(name))
 
 
 @dataclass(frozen=True)
