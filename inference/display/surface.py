@@ -16,6 +16,7 @@ CELL_MM = 1.5
 HOLLOW_MM = 5.0
 NORMAL_SMOOTHING_PASSES = 3
 _FOLDED = 0.7  # the length of a cell's mean normal
+_CACHED_FACES = 2**14
 
 
 @dataclass(frozen=True)
@@ -31,38 +32,51 @@ class Surface:
 def display_surface(mask: Volume) -> Surface:
     """The watertight surface of a mask that is not empty."""
     vertices, faces = closed_surface(mask)
-    vertices, faces = _merge_close(vertices.T - mask.affine[:3, 3:], faces.T.astype(int, order="C"))
-    faces = _in_order(faces)
-    return Surface(vertices.T, faces.T, _calm_normals(vertices, faces).T, _openness(vertices, mask))
+    vertices, faces = vertices.T - mask.affine[:3, 3:], faces.T.copy()
+    vertices, faces, normals = _merge_close(vertices, faces)
+    return Surface(vertices.T, _in_order(faces).T, normals.T, _openness(vertices, mask))
 
 
-def _merge_close(vertices: Array, faces: Array) -> tuple[Array, Array]:
+def _merge_close(vertices: Array, faces: Array) -> tuple[Array, Array, Array]:
     """One vertex per cell, so that the count of triangles follows the area, not the voxel size."""
-    cells = ((vertices - vertices.min(axis=1, keepdims=True)) / CELL_MM).astype(int)
+    order, leads = _by_cell(vertices)
+
+    def groups(apart: Array) -> Array:
+        group = np.empty(len(order), np.int32)
+        group[order] = (leads | apart[order]).cumsum() - 1
+        return group
+
+    # A speck or a thin leak must not collapse: where a cell's normals disagree, nothing is merged.
+    cell, own = groups(np.zeros_like(leads)), _own_normals(vertices, faces)
+    apart = np.linalg.norm(_means(own, cell), axis=0) < _FOLDED
+    group = groups(apart[cell])
+    merged = _surviving(group.take(faces))
+    # Taken before more cells are split, which would show as streaks in the light.
+    normals = _calm_normals(_means(vertices, group), merged).take(group, axis=1)
+    # Nor is a cell merged if that fuses two edges into one with four faces.
+    while not apart[pinched := cell[_on_repeated_edges(merged, len(cell))[group]]].all():
+        apart[pinched] = True
+        group = groups(apart[cell])
+        merged = _surviving(group.take(faces))
+    # A vertex that had no face until the split has only its own normal.
+    return _means(vertices, group), merged, _unit(_sums(normals + own / 1000, group))
+
+
+def _by_cell(vertices: Array) -> tuple[Array, Array]:
+    """The order of the vertices by their cells, and which in that order is its cell's first."""
+    cells = ((vertices - vertices.min(axis=1, keepdims=True)) / CELL_MM).astype(np.int32)
     keys = np.ravel_multi_index(tuple(cells[::-1]), cells.max(axis=1)[::-1] + 1)
     order = np.argsort(keys, kind="stable")
-    leads = np.diff(keys[order], prepend=-1) > 0
-    cell = np.empty_like(order)
-    cell[order] = leads.cumsum() - 1
-    # A speck or a thin leak must not collapse: where a cell's normals disagree, nothing is merged.
-    areas = _areas(vertices, faces)
-    normals = _unit(np.sum([_sums(areas, corner, len(cell)) for corner in faces], axis=0))
-    apart = np.linalg.norm(_means(normals, cell), axis=0) < _FOLDED
-    group = np.empty_like(order)
-    while True:
-        group[order] = (leads | apart[cell[order]]).cumsum() - 1
-        merged = group.take(faces)
-        a, b, c = merged
-        merged = merged.compress((a != b) & (b != c) & (c != a), axis=1)
-        # Nor where that would fuse two edges into one with four faces.
-        pinched = cell[_on_repeated_edges(merged, len(cell))[group]]
-        if apart[pinched].all():
-            return _means(vertices, group), merged
-        apart[pinched] = True
+    return order, np.diff(keys[order], prepend=-1) > 0
+
+
+def _surviving(faces: Array) -> Array:
+    a, b, c = faces
+    return faces.compress((a != b) & (b != c) & (c != a), axis=1)
 
 
 def _on_repeated_edges(faces: Array, count: int) -> Array:
-    edges = np.sort(faces * count + faces[[1, 2, 0]], axis=None)
+    edges = np.sort(faces * np.int64(count) + faces[[1, 2, 0]], axis=None)
     found = np.zeros(count, bool)
     found[edges[1:][edges[1:] == edges[:-1]] // count] = True  # each is repeated both ways
     return found
@@ -72,11 +86,11 @@ def _in_order(faces: Array) -> Array:
     """Lowest corner first, and faces in its order, makes the indices cheap to send."""
     for _ in range(2):
         faces = np.where(faces[0] == faces.min(axis=0), faces, faces[[1, 2, 0]])
-    return faces.take(np.argsort(faces[0] * (faces.max(initial=0) + 1) + faces[1]), axis=1)
+    return faces.take(np.argsort((faces[0].astype(np.int64) << 32) + faces[1]), axis=1)
 
 
-def _sums(values: Array, group: Array, count: int = 0) -> Array:
-    return np.array([np.bincount(group, row, count) for row in values])
+def _sums(values: Array, group: Array) -> Array:
+    return np.array([np.bincount(group, row) for row in values])
 
 
 def _means(values: Array, group: Array) -> Array:
@@ -89,10 +103,20 @@ def _unit(vectors: Array) -> Array:
 
 def _areas(vertices: Array, faces: Array) -> Array:
     """Each face's normal, twice as long as its area."""
-    a, b, c = (vertices.take(corner, axis=1) for corner in faces)
-    b -= a
-    c -= a
-    return np.array([b[i] * c[j] - b[j] * c[i] for i, j in ((1, 2), (2, 0), (0, 1))])
+    areas = np.empty(faces.shape)
+    for start in range(0, faces.shape[1], _CACHED_FACES):
+        part = np.s_[:, start : start + _CACHED_FACES]
+        a, b, c = (vertices.take(corner, axis=1) for corner in faces[part])
+        areas[part] = np.cross(b - a, c - a, axis=0)
+    return areas
+
+
+def _own_normals(vertices: Array, faces: Array) -> Array:
+    normals = np.zeros(vertices.shape)
+    for normal, area in zip(normals, _areas(vertices, faces), strict=True):
+        for corner in faces:
+            np.add.at(normal, corner, area)
+    return _unit(normals)
 
 
 def _calm_normals(vertices: Array, faces: Array) -> Array:

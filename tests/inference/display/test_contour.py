@@ -62,9 +62,10 @@ def test_any_mask_stays_watertight_when_its_vertices_are_merged(seed, spacing):
 
 def test_a_liver_keeps_its_volume_and_centre(phantom):
     liver = phantom.liver.canonical()
-    vertices, _, _, faces = mesh_of(liver.array, liver.affine)
+    vertices, normals, _, faces = mesh_of(liver.array, liver.affine)
     mesh = Trimesh(vertices, faces, process=False)
     assert mesh.is_volume
+    assert np.linalg.norm(normals, axis=1) == pytest.approx(1, abs=0.02)
     assert mesh.volume == pytest.approx(liver.array.sum() * np.prod(liver.spacing_mm), rel=0.01)
     centre = liver.affine[:3, :3] @ np.argwhere(liver.array).mean(axis=0)
     assert np.linalg.norm(mesh.center_mass - centre) < 0.5
