@@ -3,12 +3,9 @@
 A CASE is a folder with `image.nii.gz` and `manual.nii.gz`.
 """
 
-import multiprocessing
-import resource
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -17,11 +14,11 @@ import click
 import numpy as np
 
 import inference
+from benchmarks.measuring import FOLDER, alone, peak_gigabytes, stacked
 from inference import Volume
 from tests.inference import references
 
-_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-_STEPS = ("read", "network", "level set", "mesh", "metrics")
+_STEPS = ("read", "network", "level set")
 
 
 @click.group(context_settings={"help_option_names": ["-h", "--help"]})
@@ -30,7 +27,7 @@ def main() -> None:
 
 
 @main.command()
-@click.argument("folders", type=_FOLDER, nargs=-1, required=True)
+@click.argument("folders", type=FOLDER, nargs=-1, required=True)
 def accuracy(folders: tuple[Path, ...]) -> None:
     """Score the network and the level set on each folder of cases."""
     print("Dice, mean surface distance and HD95 of the network, then of the level set")
@@ -52,12 +49,12 @@ def accuracy(folders: tuple[Path, ...]) -> None:
 
 
 @main.command()
-@click.argument("case", type=_FOLDER)
+@click.argument("case", type=FOLDER)
 def speed(case: Path) -> None:
     """Time each step against its peer, warm, in turns; the best of three."""
     import nibabel
 
-    image, manual = _load(case)
+    image, _ = _load(case)
     path = case / "image.nii.gz"
     ours, theirs = _race(
         "read: nibabel",
@@ -71,37 +68,23 @@ def speed(case: Path) -> None:
         partial(inference.segment, image, references.plain_model()),
     )
     print(f"  Dice {references.dice(network.array, plain.array):.5f}")
-    ours, theirs = _race(
-        "metrics: MONAI",
-        partial(inference.compare, manual, network),
-        partial(references.monai_metrics, manual.array, network.array, manual.spacing_mm, 2.0),
-    )
-    print(f"  largest difference {max(abs(getattr(ours, k) - v) for k, v in theirs.items()):.1e}")
-    meshes = _race(
-        "mesh: scikit-image and trimesh",
-        partial(inference.build_mesh, manual),
-        partial(_plain_mesh, manual),
-    )
-    volume = manual.array.sum() * np.prod(manual.spacing_mm)
-    for mesh in meshes:
-        print(f"  watertight {mesh.is_watertight}, {abs(mesh.volume) / volume:.4f} of the mask")
     _race_level_set(image, network)
 
 
 @main.command()
-@click.argument("case", type=_FOLDER)
+@click.argument("case", type=FOLDER)
 def growth(case: Path) -> None:
     """Time and peak memory of each step in a process of its own, and at ten times the slices."""
     with tempfile.TemporaryDirectory() as folder:
-        _alone(_write_variants, case, Path(folder))
+        alone(_write_variants, case, Path(folder))
         for step in _STEPS:
             for variant in ("same", "thinner", "longer"):
-                seconds, gigabytes = _alone(_measure, step, Path(folder, variant))
+                seconds, gigabytes = alone(_measure, step, Path(folder, variant))
                 print(f"{step:<10} {variant:<8} {seconds:7.2f} s {gigabytes:6.2f} GB", flush=True)
 
 
 @main.command()
-@click.argument("cases", type=_FOLDER, nargs=-1, required=True)
+@click.argument("cases", type=FOLDER, nargs=-1, required=True)
 def cuda(cases: tuple[Path, ...]) -> None:
     """Check `segment` on CUDA against float32 on the CPU, and time it."""
     import torch
@@ -166,26 +149,13 @@ def _race_level_set(image: Volume, mask: Volume) -> None:
     print(f"  {peer_time / our_time:.0f}×, Dice {agreement:.5f}")
 
 
-def _plain_mesh(mask: Volume) -> Any:
-    import trimesh
-    from skimage.measure import marching_cubes
-
-    vertices, faces, _, _ = marching_cubes(np.pad(mask.array, 1), 0.5, spacing=mask.spacing_mm)
-    return trimesh.smoothing.filter_taubin(trimesh.Trimesh(vertices, faces), iterations=10)
-
-
-def _alone(work: Callable[..., Any], *arguments: Any) -> Any:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
-        return process.submit(work, *arguments).result()
-
-
 def _write_variants(case: Path, folder: Path) -> None:
     """The case itself, with each slice split in ten, and stacked ten times end to end."""
     for name, volume in zip(("image", "manual"), _load(case), strict=True):
         variants = {
             "same": volume,
             "thinner": Volume(volume.array.T.repeat(10, axis=0).T, volume.affine * [1, 1, 0.1, 1]),
-            "longer": Volume(np.tile(volume.array.T, (10, 1, 1)).T, volume.affine),
+            "longer": stacked(volume, 10),
         }
         for variant, grown in variants.items():
             (folder / variant).mkdir(exist_ok=True)
@@ -197,20 +167,17 @@ def _measure(step: str, case: Path) -> tuple[float, float]:
     from inference.phantom import make_phantom
 
     def work(image: Volume, mask: Volume) -> Callable[[], Any]:
-        moved = Volume(mask.array[2:], mask.affine)
         return {
             "read": lambda: _load(case),
             "network": lambda: inference.segment(image),
             "level set": lambda: inference.refine(image, mask),
-            "mesh": lambda: inference.build_mesh(mask),
-            "metrics": lambda: inference.compare(mask, moved),
         }[step]
 
     phantom = make_phantom(0)
     warm_up = work(phantom.image, phantom.liver)
     warm_up()
     seconds, _ = _timed(warm_up if step == "read" else work(*_load(case)))
-    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024 / 1e9
+    return seconds, peak_gigabytes()
 
 
 if __name__ == "__main__":
