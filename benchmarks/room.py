@@ -81,7 +81,7 @@ def read(page: Page, scan: Path) -> None:
         page.goto("/")
         page.wait_for_timeout(1000)
         first = seconds_until_shown(page, lambda: page.click("text=/(Start|Continue) reading/"))
-        print(f"First slice, {state}: {first:.2f} s; whole file {whole:.2f} s")
+        print(f"First slice, {state}: {first:.2f} s; file {whole:.2f} s")
     waits = []
     for _ in range(CASES - 1):
         page.wait_for_timeout(6000)  # a very quick reader

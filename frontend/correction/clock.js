@@ -15,7 +15,7 @@ export class Clock extends EventTarget {
   #count = 0;
   #lastInput = 0;
   #lastNoted = 0;
-  #changed = false;
+  #firsts = new Set();
   #listening = new AbortController();
 
   get now() {
@@ -44,15 +44,15 @@ export class Clock extends EventTarget {
     this.events.push({ number: ++this.#count, at_ms: at, kind });
   }
 
-  /** Only a sitting's first change matters. */
-  noteChange() {
-    if (!this.#changed) this.note("change");
-    this.#changed = true;
+  /** Only a sitting's first of these matters. @param {"begin" | "change"} kind */
+  noteFirst(kind) {
+    if (!this.#firsts.has(kind)) this.note(kind);
+    this.#firsts.add(kind);
   }
 
-  /** @type {(paused: boolean, at?: number) => void} */
-  setPaused(paused, at = this.now) {
-    if (paused !== this.paused) this.note(paused ? "pause" : "resume", at);
+  /** @param {boolean} paused */
+  setPaused(paused) {
+    if (paused !== this.paused) this.note(paused ? "pause" : "resume");
     this.paused = paused;
     this.#lastInput = this.now;
   }
@@ -61,7 +61,8 @@ export class Clock extends EventTarget {
   checkPresence() {
     if (!this.#count || this.paused || this.now - this.#lastInput < AWAY_MINUTES * 60_000) return;
     this.note("input", this.#lastInput);
-    this.setPaused(true, this.#lastInput);
+    this.note("away", this.#lastInput);
+    this.paused = true;
     this.dispatchEvent(new Event("away"));
   }
 

@@ -9,6 +9,9 @@ import { button, setText } from "../viewer/dom.js";
 import { AWAY_MINUTES, Clock } from "./clock.js";
 import { fromBase64, Keeper, sendLeftovers } from "./keeper.js";
 
+const OVERTAKEN =
+  "This browser had edits that it could not send. They were dropped, because that correction " +
+  "has since been changed or accepted elsewhere.";
 const CONFIRM = "Accept this contour? It cannot be changed afterwards.";
 
 /** @typedef {{ sitting: string, snapshot: string | null, clock: Clock }} Opened */
@@ -46,6 +49,7 @@ export class Correcting {
       snapshot: () => editor.snapshot(),
     });
     on(editor, "wait", (waiting) => clock.note(waiting ? "wait" : "ready"));
+    on(editor, "begin", () => clock.noteFirst("begin"));
     on(clock, "away", () => this.#cover(`Nothing happened for ${AWAY_MINUTES} minutes.`));
     on(this.keeper, "state", () => showSaving(this.keeper.unsaved, this.keeper.trouble));
     on(this.keeper, "refused", (why) => this.#over || this.#giveWay(why));
@@ -60,7 +64,7 @@ export class Correcting {
     await this.editor.start(snapshot === null ? null : fromBase64(snapshot));
     if (this.#over) return;
     on(this.editor, "change", () => {
-      this.#clock.noteChange();
+      this.#clock.noteFirst("change");
       this.keeper.edited();
     });
     part("answers").replaceChildren(this.editor.element);
@@ -152,7 +156,7 @@ export const correctingIn = (room) => (room.work instanceof Correcting ? room.wo
  */
 export const correctionTask = (room) => ({
   async open(token) {
-    await sendLeftovers(insist);
+    await sendLeftovers(insist, () => showMessage(OVERTAKEN));
     const opened = await insist("POST", `${urlOf(token)}sittings/`);
     return { ...opened, clock: new Clock() };
   },

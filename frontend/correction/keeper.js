@@ -22,17 +22,26 @@ export const fromBase64 = (text) => Uint8Array.from(atob(text), (sign) => sign.c
 /**
  * Send what closed or crashed tabs left behind.
  * @param {typeof call} send
+ * @param {() => void} [tell] that edits were refused; without it they are kept for a page that can
  */
-export async function sendLeftovers(send) {
+export async function sendLeftovers(send, tell) {
   for (const [key, { url, work }] of shelf.all(PREFIX)) {
     try {
       await send("POST", url, work);
     } catch (error) {
       if (!(error instanceof ApiError) || error.passing) throw error;
-      if (error.status === 404) continue; // someone else's, who also uses this browser
+      // A 404 is for someone else's, who also uses this browser.
+      if (error.status === 404 || (work.snapshot && !tell)) continue;
+      if (work.snapshot) tell?.();
     }
     shelf.remove(key);
   }
+}
+
+/** Whether a 404 means that the case is gone, not that someone else signed in from another tab. */
+async function isSameUser() {
+  const account = await call("GET", "/api/account/").catch(() => null);
+  return account?.username === document.body.dataset.user;
 }
 
 /** Fires "state", and "refused" (detail: why) when the server will take no more from this tab. */
@@ -139,10 +148,10 @@ export class Keeper extends EventTarget {
       this.fragile &&= this.unsaved;
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      // A 404 may only mean that someone else has signed in, in another tab.
-      if (error.passing || (error.status === 404 && this.unsaved)) {
-        this.trouble = error.status === 404 ? 401 : error.status;
-      } else this.#refuse(error.message);
+      if (error.passing) this.trouble = error.status;
+      else if (error.status !== 404) this.#refuse(error.message);
+      else if (await isSameUser()) this.#refuse("This case is no longer one of yours.");
+      else this.trouble = 401;
     }
     this.dispatchEvent(new Event("state"));
   }

@@ -140,15 +140,18 @@ export class AnswerPanel {
     this.#active?.element.scrollIntoView({ block: "nearest" });
   }
 
-  /** @param {number} index of the highlighted question's choices */
-  choose(index) {
-    this.#answer(this.#active, this.#active?.choices?.[index]);
+  /** Answer the highlighted question. @param {string} key */
+  choose(key) {
+    this.#answer(this.#active, this.#active?.choices?.[key]);
   }
 
   /** Answer the question whose choices are the contours. @param {string} letter */
   prefer(letter) {
     const control = this.#choices.find(({ field }) => field === "preferred" || field === "machine");
-    this.#answer(control, control?.choices?.includes(letter) ? letter : undefined);
+    this.#answer(
+      control,
+      Object.values(control?.choices ?? {}).includes(letter) ? letter : undefined,
+    );
   }
 
   /** @type {(control?: Control, value?: string) => void} */

@@ -11,7 +11,7 @@ import { cleanText } from "./draft.js";
  * @property {() => void} update show the draft's value
  * @property {string} [field]
  * @property {boolean} [required]
- * @property {string[]} [choices] the values that the number keys give
+ * @property {Record<string, string>} [choices] the values, by the number key that gives each
  */
 
 export const MAX_TEXT = 4000;
@@ -39,12 +39,18 @@ export function choiceControl(draft, field, question, slots) {
     ...question.options,
   ];
   const inputs = options.map(({ value }) => make("input", { type: "radio", name: field, value }));
+  // On a scale the key is the value, or a scale from 0 would be answered one too low.
+  const keys = options.map(({ value }, n) => (question.kind === "scale" ? value : String(n + 1)));
   const labels = options.map(({ label }, n) => {
     inputs[n].addEventListener("click", () => {
       const undo = !question.required && draft.values[field] === inputs[n].value;
       draft.set(field, undo ? null : inputs[n].value);
     });
-    const key = make("kbd", { "aria-hidden": "true" }, n < 9 ? String(n + 1) : "");
+    const key = make(
+      "kbd",
+      { "aria-hidden": "true" },
+      keys[n].length > 1 || question.kind === "scale" ? "" : keys[n],
+    );
     return tinted(make("label", {}, inputs[n], make("span", {}, label, key)), letters[n]);
   });
   const legend = make("legend", {}, question.text, question.required ? "" : " (optional)");
@@ -53,7 +59,7 @@ export function choiceControl(draft, field, question, slots) {
     update: () => inputs.forEach((input) => (input.checked = input.value === draft.values[field])),
     field,
     required: question.required,
-    choices: options.map(({ value }) => value),
+    choices: Object.fromEntries(options.map(({ value }, n) => [keys[n], value])),
   };
 }
 

@@ -27,11 +27,13 @@ export function showTrouble(source, status) {
 /**
  * @param {boolean} waiting whether the server lacks some of the work
  * @param {number | null} trouble
+ * @param {boolean} amended whether the draft differs from a submitted answer
  */
-export function showSaving(waiting, trouble) {
+export function showSaving(waiting, trouble, amended = false) {
   showTrouble("draft", trouble);
   const unsaved = trouble === null ? "Saving…" : "Not saved yet";
   setText(part("draft-state"), waiting ? unsaved : "Draft saved");
+  part("amended").hidden = !amended;
 }
 
 /** @param {string} text */

@@ -9,7 +9,7 @@ const shortcut = shortcutMaker(room);
 const panel = () => ratingIn(room)?.panel;
 
 const answers = [
-  shortcut("123456789", "Answer the highlighted question", (key) => panel()?.choose(+key - 1)),
+  shortcut("0123456789", "Answer the highlighted question", (key) => panel()?.choose(key)),
   shortcut("nu", "Highlight the next or previous question", (key) =>
     panel()?.moveHighlight(key === "n" ? 1 : -1),
   ),

@@ -14,6 +14,8 @@ const MERGED = "Answers from another tab were merged in. Check them, then submit
 export class Rating {
   #room;
   #steps;
+  #state;
+  #opened;
 
   /**
    * @param {Room} room
@@ -28,13 +30,24 @@ export class Rating {
     this.panel = new AnswerPanel(reading, this.draft, viewer);
     this.#steps = new Steps(viewer, this.panel, reading.kind === "panel");
     part("answers").replaceChildren(this.panel.element);
+    this.#state = room.entry?.state;
+    this.#opened = values;
+    this.showState();
+  }
+
+  showState() {
+    const { outbox } = this.#room;
+    const edited = this.#state === "answered" && !same(this.draft.values, this.#opened);
+    showSaving(outbox.waiting(), outbox.trouble, edited || this.#state === "changed");
   }
 
   save() {
     this.draft.commit();
   }
 
-  leave() {}
+  leave() {
+    showSaving(false, null);
+  }
 
   proceed() {
     if (!this.panel.unreadableBox?.checked && this.#steps.advance()) return;
@@ -64,7 +77,7 @@ export const ratingIn = (room) => (room.work instanceof Rating ? room.work : nul
 export function ratingTask(room) {
   const { outbox, viewer } = room;
   on(viewer, "move", () => ratingIn(room)?.panel.update());
-  on(outbox, "state", () => showSaving(outbox.waiting(), outbox.trouble));
+  on(outbox, "state", () => ratingIn(room)?.showState());
   on(outbox, "refused", ({ token, message }) => token === room.token && showMessage(message));
   on(outbox, "merged", ({ token, values }) => {
     if (token === room.token) ratingIn(room)?.draft.adopt(values);

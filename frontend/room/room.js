@@ -116,7 +116,7 @@ export class Room {
     const { token } = this;
     const { slots, position, show_differences: showDifferences } = reading;
     this.#entries = opened.worklist?.entries ?? [];
-    showTitles(reading, opened.worklist, this.#entries[this.#index]);
+    showTitles(reading, opened.worklist, this.entry);
     const shown = this.viewer.show(data, { slots, position, showDifferences });
     this.work = this.#task.begin(reading, opened, shown);
     part("answers").scrollTop = 0;
@@ -126,6 +126,11 @@ export class Room {
     document.body.dataset.shown = token || "preview";
     const next = this.#nextToDo();
     if (next) this.#fetcher.fetchAhead(urlOf(next.token));
+  }
+
+  /** @returns {Entry | undefined} */
+  get entry() {
+    return this.#entries[this.#index];
   }
 
   get #index() {

@@ -39,12 +39,14 @@ def share_out(
     per_case: int,
     movable: Collection[tuple[Case, Reader]] = (),
     preferred: Collection[tuple[Case, Reader]] = (),
+    starts: Mapping[tuple[Case, Reader], Hashable] | None = None,
     chance: Random,
 ) -> dict[Case, set[Reader]]:
     """Give each case `per_case` readers, and even out their loads.
 
     Cases are dealt in the order of `eligible`, so each run of one group is balanced too. A reader
     keeps a case in `held` unless the pair is `movable` and someone else has two cases fewer.
+    `starts` gives the arm that a held case begins with, so that what a reader keeps stays balanced.
     """
     shares = {case: set(held.get(case, ())) for case in eligible}
     load = Counter(reader for readers in shares.values() for reader in readers)
@@ -61,8 +63,10 @@ def share_out(
 
     offers = [(case, reader) for case, reader in movable if case in shares]
     chance.shuffle(offers)
+    starts = starts or {}
+    kept = Counter((reader, arm) for (_, reader), arm in starts.items())
     while offers:
-        offers.sort(key=lambda offer: -load[offer[1]])
+        offers.sort(key=lambda offer: (-load[offer[1]], -kept[offer[1], starts.get(offer)]))
         for case, giver in offers:
             taker = next(iter(candidates(case)), None)
             if taker is not None and load[giver] - load[taker] > 1:
@@ -71,6 +75,7 @@ def share_out(
             break
         offers.remove((case, giver))
         shares[case] ^= {giver, taker}
+        kept[giver, starts.get((case, giver))] -= 1
         load[giver] -= 1
         load[taker] += 1
     return shares

@@ -78,9 +78,14 @@ def _shares(
                 eligible[case].append(reader.pk)
     order = sorted(eligible, key=lambda case: (case.group, SECRET.random()))
     alike = standing().filter(round__study=round.study, task=round.task, case__practice=False)
-    # A withdrawn reader's unanswered cases need someone else.
-    live = alike.filter(round=round).exclude(reader__ended_at__isnull=False, answered=False)
-    pairs = set(live.values_list("case", "reader"))
+    live = alike.filter(round=round)
+    # A case that a withdrawn reader left undone, or half done, needs someone else.
+    left = live.filter(reader__ended_at__isnull=False, answered=False).values_list("case", "reader")
+    firsts = live.filter(turn=1, slots__letter="A").values_list(
+        "case", "reader", "slots__mask__arm"
+    )
+    starts = {(case, reader): arm for case, reader, arm in firsts}
+    pairs = set(starts) - set(left)
     begun = live.exclude(opened_at=None, locked_at=None).values_list("case", "reader")
     earlier = set(alike.filter(round__number__lt=round.number).values_list("case", "reader"))
     held = defaultdict(list)
@@ -92,6 +97,7 @@ def _shares(
         per_case=per_case,
         movable=pairs - set(begun) - earlier,
         preferred=earlier,  # a repeat round measures agreement within a reader
+        starts=starts,
         chance=SECRET,
     )
     for case_id, reader_id in pairs:

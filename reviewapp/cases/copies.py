@@ -31,7 +31,8 @@ def copy_cases(*, source: Study, target: Study) -> None:
     for case in cases.prefetch_related("masks", "steps"):
         twin = _saved_copy(case, study=target, admitted_at=None)
         masks: dict[int | None, Mask] = {}
-        for mask in sorted(case.masks.all(), key=lambda mask: mask.pk):
+        given = (mask for mask in case.masks.all() if mask.kind != Mask.Kind.CORRECTION)
+        for mask in sorted(given, key=lambda mask: mask.pk):
             masks[mask.pk] = _saved_copy(
                 mask, case=twin, arm=arms.get(mask.arm_id), parent=masks.get(mask.parent_id)
             )

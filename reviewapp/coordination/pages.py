@@ -8,6 +8,7 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
+from inference.levelset.library import preset_names
 from reviewapp.accounts.services import signed_in
 from reviewapp.cases.exposures import scans_not_blind
 from reviewapp.cases.status import BLOCKED, WORKING, CaseStatus, case_statuses
@@ -75,6 +76,7 @@ def protocol(request: HttpRequest, study_id: int) -> HttpResponse:
         "study": study,
         "draft": study.stage == Study.Stage.DRAFT,
         "arms": study.arms.filter(compared=True).select_related("base"),
+        "presets": preset_names(),
         "rounds": rounds,
         "kinds": kinds,
         "corrects": any(round.task == Task.CORRECT for round in rounds),
@@ -119,7 +121,7 @@ def unblind(request: HttpRequest, study_id: int) -> HttpResponse:
     study = own_study(request, study_id)
     if study.stage not in (Study.Stage.OPEN, Study.Stage.CLOSED):
         return redirect("results", study_id)
-    unfinished = [row for row in progress(study) if row.unanswered or row.unsaved]
+    unfinished = [line for row in progress(study) for line in row.unfinished]
     waiting = study.cases.filter(admitted_at=None, excluded_reason="").count()
     context = {"study": study, "unfinished": unfinished, "waiting": waiting}
     return render(request, "study/unblind.html", context)

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from reviewapp.allocation.services import standing
 from reviewapp.reading.models import Submission
-from reviewapp.studies.models import Membership, Round, Study
+from reviewapp.studies.models import Membership, Round, Study, Task
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,22 @@ class Progress:
     @property
     def unanswered(self) -> int:
         return self.assigned - self.answered
+
+    @property
+    def unfinished(self) -> list[str]:
+        """What would be lost if the round closed now."""
+        if self.round.closed_at or self.finished:
+            return []
+        whose = f"{self.name}, round {self.round.number}"
+        lost = []
+        if self.unanswered:
+            noun = "machine guesses" if self.task == Task.GUESS else "cases"
+            lost.append(f"{whose}: {self.unanswered} of {self.assigned} {noun} unanswered.")
+        if self.unsaved:
+            lost.append(f"{whose}: {self.unsaved} with answers or changes that are not submitted.")
+        if self.reader and self.task != Task.GUESS and self.round.study.ask_machine:
+            lost.append(f"{whose}: not finished, so not yet asked which contour is the machine's.")
+        return lost
 
     @property
     def overdue(self) -> bool:

@@ -98,11 +98,7 @@ class UnblindView(StudyView):
     def post(self, request: Request, study_id: int) -> Response:
         """End all reading and reveal the arms. Without `confirm` it says what is unfinished."""
         if not validated(Confirmation, request.data).get("confirm"):
-            left = [
-                f"{row.name} has {row.unanswered} unanswered in round {row.round.number}."
-                for row in progress(self.study)
-                if row.unanswered and not row.round.closed_at
-            ]
+            left = [line for row in progress(self.study) for line in row.unfinished]
             raise Refusal(" ".join(["Unblinding cannot be undone. Confirm it.", *left]))
         stages.unblind(study=self.study, by=self.user)
         return study_response(self.study)

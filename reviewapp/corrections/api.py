@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from inference.editing.names import OPERATIONS
 from reviewapp.cases.api import UPLOAD_BYTES
 from reviewapp.corrections import services
-from reviewapp.corrections.clock import EVENTS
+from reviewapp.corrections.clock import TAB_EVENTS
 from reviewapp.corrections.outside import snapshot_of_upload
 from reviewapp.corrections.tools import use_tool
 from reviewapp.errors import Refusal
@@ -59,7 +59,7 @@ class SittingShape(Shape):
 class EventShape(Shape):
     number = fields.IntegerField(min_value=1, max_value=2**30)
     at_ms = fields.IntegerField(min_value=0, max_value=LONGEST_MS)
-    kind = fields.ChoiceField([kind for kind in EVENTS if kind != "accept"])
+    kind = fields.ChoiceField(TAB_EVENTS)
 
 
 class Work(Shape):

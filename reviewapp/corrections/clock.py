@@ -1,7 +1,7 @@
 """A correction's three times, derived from what its sittings reported."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 IDLE_MS = 60_000
@@ -11,14 +11,16 @@ _SETS = {
     "open": ("open", True),
     "end": ("open", False),
     "pause": ("paused", True),
+    "away": ("paused", True),  # the room paused itself
     "resume": ("paused", False),
     "hide": ("hidden", True),
     "show": ("hidden", False),
     "wait": ("waiting", True),
     "ready": ("waiting", False),
 }
-_PRESENT = ("open", "resume", "input", "change", "accept")
-EVENTS = ("open", "pause", "resume", "hide", "show", "wait", "ready", "input", "change", "accept")
+_PRESENT = ("open", "resume", "input", "begin", "change", "accept")
+# "begin" is the first step towards a change, such as a seed or a polygon's corner.
+TAB_EVENTS = tuple(sorted({*_SETS, *_PRESENT} - {"end", "accept"}))
 
 
 class Timeline(NamedTuple):
@@ -49,11 +51,12 @@ def derive_times(sittings: Iterable[Timeline]) -> Times:
     times = Times()
     states: dict[int, dict[str, bool]] = {}
     current: dict[str, bool] = {}
-    changed, before, since_presence = False, 0, 0
+    begun = changed = False
+    before = since_presence = 0
     for at, index, _, kind in events:
         if current.get("open") and not current.get("paused"):
             times.from_opening_ms += at - before
-            times.from_first_change_ms += at - before if changed else 0
+            times.from_first_change_ms += at - before if begun else 0
             since_presence += 0 if current.get("hidden") or current.get("waiting") else at - before
         before = at
         state = states.setdefault(index, {})
@@ -63,6 +66,7 @@ def derive_times(sittings: Iterable[Timeline]) -> Times:
             times.active_ms += since_presence if since_presence <= IDLE_MS else 0
             current, since_presence = state, 0
         changed = changed or kind == "change"
+        begun = begun or changed or kind == "begin"
         if kind == "accept":
             break
-    return times
+    return times if changed else replace(times, from_first_change_ms=0)

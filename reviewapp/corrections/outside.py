@@ -8,8 +8,9 @@ from typing import Any
 from django.conf import settings
 from django.core.files import File
 from django.core.files.storage import default_storage
-from inference.editing.snapshots import encode_snapshot
 
+from inference.editing.snapshots import encode_snapshot
+from inference.errors import ImagingError
 from inference.files import suffix_among
 from inference.formats import SUFFIXES, read_mask
 from inference.volume import place_on
@@ -23,4 +24,10 @@ def snapshot_of_upload(assignment: Assignment, upload: File[Any]) -> bytes:
         path = Path(scratch, "upload" + suffix_among(SUFFIXES, upload.name or ""))
         with path.open("wb") as copy:
             shutil.copyfileobj(upload, copy)
-        return encode_snapshot(place_on(read_mask(path), original))
+        corrected = place_on(read_mask(path), original)
+    # Accepting is final, so what is surely the wrong file is not taken.
+    if not corrected.array.any():
+        raise ImagingError("the mask is empty")
+    if original.array.any() and not (corrected.array & original.array).any():
+        raise ImagingError("the mask does not overlap the one that you downloaded")
+    return encode_snapshot(corrected)

@@ -8,8 +8,8 @@ from typing import Any
 from django.db import transaction
 from django.http import Http404
 from django.utils import timezone
-from inference.editing.snapshots import check_snapshot
 
+from inference.editing.snapshots import check_snapshot
 from reviewapp.accounts.models import User
 from reviewapp.allocation.models import Assignment
 from reviewapp.allocation.services import mark_answered
@@ -30,8 +30,10 @@ OVERTAKEN = "This correction has been changed in another tab or on another compu
 @transaction.atomic
 def open_sitting(*, assignment: Assignment, user: User) -> tuple[Sitting, bytes | None]:
     """A new sitting, and the work so far."""
-    open_reading(assignment=assignment, user=user)
+    # The study, the working mask, then the exposure: every path locks them in this order.
+    assignment = held_assignment(user, assignment)
     working, _ = WorkingMask.objects.select_for_update().get_or_create(assignment=assignment)
+    open_reading(assignment=assignment, user=user)
     sitting = assignment.sittings.create(
         key=secrets.token_hex(16), started_at=timezone.now(), revision=working.revision
     )

@@ -77,24 +77,19 @@ def waits(user: User, round: Round, assignments: Sequence[Assignment]) -> dict[i
     owed = _owed_ratings(round, people, assignments)
     washouts = _washouts(round, people, assignments)
     turns = _next_turns(round, user)
-    found = {}
-    for assignment in assignments:
-        earlier = [number for number in owed[assignment.case_id] if _precedes(number, assignment)]
+
+    def wait_of(assignment: Assignment) -> Wait | None:
         if assignment.locked_at:
-            found[assignment.pk] = Wait(FINISHED)
-        elif assignment.task == Task.CORRECT and assignment.answered:
-            found[assignment.pk] = Wait(ACCEPTED)
-        elif assignment.turn > turns.get(assignment.case_id, assignment.turn):
-            found[assignment.pk] = Wait(NOT_ITS_TURN)
-        elif assignment.case.fingerprint in known:
-            found[assignment.pk] = Wait(NOT_BLIND)
-        elif earlier:
-            who = "Each reader present must finish" if assignment.reader_id is None else "Finish"
-            found[assignment.pk] = Wait(f"{who} round {min(earlier)} first.")
-        elif until := washouts.get(assignment.pk):
-            when = date_format(timezone.localtime(until), "j M Y, H:i T")
-            found[assignment.pk] = Wait(f"The washout for this case lasts until {when}.", until)
-    return found
+            return Wait(FINISHED)
+        if assignment.task == Task.CORRECT and assignment.answered:
+            return Wait(ACCEPTED)
+        if assignment.turn > turns.get(assignment.case_id, assignment.turn):
+            return Wait(NOT_ITS_TURN)
+        if assignment.case.fingerprint in known:
+            return Wait(NOT_BLIND)
+        return _order_wait(assignment, owed[assignment.case_id]) or washouts.get(assignment.pk)
+
+    return {each.pk: wait for each in assignments if (wait := wait_of(each))}
 
 
 def _next_turns(round: Round, user: User) -> dict[int, int]:
@@ -105,18 +100,29 @@ def _next_turns(round: Round, user: User) -> dict[int, int]:
     return dict(left.values_list("case").annotate(first=Min("turn")))
 
 
-def _precedes(round_number: int, assignment: Assignment) -> bool:
+def _order_wait(assignment: Assignment, owed: list[tuple[int, bool]]) -> Wait | None:
     """One's own rating of a case comes before a later round, a panel, a correction or a guess."""
+    if assignment.task == Task.CORRECT and assignment.opened_at:
+        return None  # a round that was added since must not strand the work
     is_own_rating = assignment.reader_id is not None and assignment.task == Task.RATE
-    return round_number < assignment.round.number or not is_own_rating
+    for number, by_panel in sorted(owed):
+        if by_panel:
+            return Wait(f"The panel gives its verdict first, in round {number}.")
+        if number < assignment.round.number or not is_own_rating:
+            who = "Each reader present must finish" if assignment.reader_id is None else "Finish"
+            return Wait(f"{who} round {number} first.")
+    return None
 
 
 def _owed_ratings(
     round: Round, people: list[int], assignments: Sequence[Assignment]
-) -> dict[int, list[int]]:
-    """By case, the open rounds in which one of the people can still rate it."""
+) -> dict[int, list[tuple[int, bool]]]:
+    """By case, the open rounds in which it can still be rated, and whether by a panel."""
+    raters = Q(reader__user__in=people)
+    if round.task == Task.CORRECT:  # a corrector may yet sit on an earlier panel
+        raters |= Q(reader=None, answered=False, round__number__lt=round.number)
     unfinished = standing().filter(
-        reader__user__in=people,
+        raters,
         round__study=round.study_id,
         round__closed_at=None,
         task=Task.RATE,
@@ -126,30 +132,35 @@ def _owed_ratings(
     if len(assignments) == 1:
         unfinished = unfinished.filter(case=assignments[0].case_id)
     owed = defaultdict(list)
-    for case_id, number in unfinished.values_list("case", "round__number"):
-        owed[case_id].append(number)
+    for case_id, number, reader in unfinished.values_list("case", "round__number", "reader"):
+        owed[case_id].append((number, reader is None))
     return owed
 
 
 def _washouts(
     round: Round, people: list[int], assignments: Sequence[Assignment]
-) -> dict[int, datetime]:
-    """When each washout ends. It gates a person's first sight of an assignment only."""
+) -> dict[int, Wait]:
+    """The washouts that are running. Each gates a person's first sight of an assignment only."""
     if not round.washout:
         return {}
-    sights: dict[tuple[int, str], dict[str, datetime]] = defaultdict(dict)
-    exposures = Exposure.objects.filter(user__in=people)
+    exposures = Exposure.objects.order_by("last_at")
     if len(assignments) == 1:
         exposures = exposures.filter(fingerprint=assignments[0].case.fingerprint)
-    for person, scan, occasion, at in exposures.values_list(
-        "user", "fingerprint", "occasion", "last_at"
-    ):
-        sights[person, scan][occasion] = at
-    ends = {}
+    viewers = [exposures.filter(user=person) for person in people]
+    if round.kind == Round.Kind.PANEL:
+        # Most attendees have no account, so every panel counts as the same people.
+        panels = Assignment.objects.filter(reader=None).values("token")
+        viewers.append(exposures.filter(occasion__in=panels))
+    sights: dict[tuple[int, str], dict[str, datetime]] = defaultdict(dict)
+    for viewer, theirs in enumerate(viewers):
+        for scan, occasion, at in theirs.values_list("fingerprint", "occasion", "last_at"):
+            sights[viewer, scan][occasion] = at
+    found = {}
     for assignment in assignments:
-        seen = [sights[person, assignment.case.fingerprint] for person in people]
+        seen = [sights[viewer, assignment.case.fingerprint] for viewer in range(len(viewers))]
         last = [max(each.values()) for each in seen if each and assignment.token not in each]
         gated = assignment.task != Task.GUESS and not assignment.case.practice
-        if gated and last and max(last) + round.washout > timezone.now():
-            ends[assignment.pk] = max(last) + round.washout
-    return ends
+        if gated and last and (until := max(last) + round.washout) > timezone.now():
+            when = date_format(timezone.localtime(until), "j M Y, H:i T")
+            found[assignment.pk] = Wait(f"The washout for this case lasts until {when}.", until)
+    return found

@@ -116,6 +116,9 @@ def finish_round(*, assignment: Assignment, user: User, leave_unanswered: bool =
     if (left := counted.filter(answered=False).count()) and not leave_unanswered:
         raise Refusal(f"There are unanswered cases: {left}. Confirm that you leave them.")
     allocation.lock_assignments(assignments=listed)
+    # Also the answers to excluded cases, which may be put back.
+    answered = round.assignments.filter(reader=reader, task=assignment.task, answered=True)
+    allocation.lock_assignments(assignments=answered)
     meetings.end_meeting(round=round)
     audit.record(user, "round finished", round.study_id, round=round.number, unanswered=left)
     if reader and round.study.ask_machine and not unlocked.exists():

@@ -33,6 +33,10 @@ def start_meeting(*, round: Round, by: User, attendees: list[dict[str, Any]]) ->
     if absent := [name for name in study.required_specialties if name not in present]:
         needed = " and ".join(f"a {Specialty(name).label.lower()}" for name in absent)
         raise Refusal(f"The protocol requires {needed} at each meeting.")
+    people = [attendee["name"].casefold() for attendee in attendees]
+    people += [attendee["reader"] for attendee in attendees if attendee.get("reader")]
+    if len(set(people)) < len(people):
+        raise Refusal("Someone is listed twice.")
     members = list(study.members.select_related("user"))
     end_meeting(round=round)
     scribe = next(member for member in members if member.user == by and not member.ended_at)

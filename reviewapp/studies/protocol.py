@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.utils.text import slugify
 
+from inference.levelset.library import preset_names
 from inference.levelset.presets import DEFAULT_PRESET
 from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
@@ -90,6 +91,7 @@ def add_arm(
     source: str,
     base: str | None = None,
     by_machine: bool = False,
+    preset: str | None = None,
 ) -> Arm:
     """A level set refines the arm named `base`, or else the network's mask."""
     lock(study, Study.Stage.DRAFT)
@@ -100,6 +102,8 @@ def add_arm(
         raise Refusal(f"A study can compare at most {MAX_ARMS} arms.")
     if base and (source != Arm.Source.LEVEL_SET or base.casefold() not in arms):
         raise Refusal("Only a level set has a base, which must be an arm of this study.")
+    if preset and (source != Arm.Source.LEVEL_SET or preset not in preset_names()):
+        raise Refusal(f"Only a level set has a preset, one of: {', '.join(preset_names())}.")
     network = next((arm for arm in arms.values() if arm.source == Arm.Source.NETWORK), None)
     arm = Arm(study=study, source=source, by_machine=by_machine or source != Arm.Source.UPLOADED)
     if source == Arm.Source.NETWORK and network:
@@ -107,7 +111,7 @@ def add_arm(
             raise Refusal(f"The arm “{network.name}” is already the network.")
         arm = network
     if source == Arm.Source.LEVEL_SET:
-        arm.preset = DEFAULT_PRESET
+        arm.preset = preset or DEFAULT_PRESET
         arm.base = arms[base.casefold()] if base else network or _feeder(study)
     arm.name, arm.compared = name, True
     arm.save()

@@ -25,11 +25,17 @@ class NewArm(Shape):
         help_text="The arm that a level set refines. By default it refines the network's mask.",
     )
     by_machine = fields.BooleanField(required=False, help_text="For an uploaded mask.")
+    preset = fields.CharField(
+        max_length=60,
+        required=False,
+        allow_null=True,
+        allow_blank=True,
+        help_text="For a level set: volume (the default), paper, or one that the site has saved.",
+    )
 
 
 class ArmShape(NewArm):
     id = fields.IntegerField()
-    preset = fields.CharField()
     compared = fields.BooleanField()
 
 

@@ -67,7 +67,8 @@ def one_line_error(error: Exception, context: dict[str, Any]) -> Response | None
         case TooManyFilesSent():
             return Response({"detail": "A case may have at most 100 files."}, status=400)
         case exceptions.ValidationError():
-            return Response({"detail": " ".join(_messages(error.detail))}, status=400)
+            line = " ".join(_messages(error.detail))  # it may quote half a surrogate pair
+            return Response({"detail": line.encode(errors="replace").decode()}, status=400)
     return views.exception_handler(error, context)
 
 

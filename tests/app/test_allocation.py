@@ -114,3 +114,12 @@ def test_practice_cases_come_first_once_and_do_not_count():
     assert world.get("progress/")[0]["assigned"] == 1
     world.unblind()
     assert {row["case"] for row in world.table()} == {"C001"}
+
+
+def test_what_a_reader_keeps_stays_balanced_when_cases_are_passed_on():
+    world = World(cases=12, readers_per_case=1).open()
+    for _ in range(2):
+        world.add_reader()
+        for reader in world.readers:
+            slots = Counter(letters(url)["small"] for url in reader.urls())
+            assert slots["A"] == slots["B"]

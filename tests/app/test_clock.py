@@ -23,6 +23,9 @@ def seconds(*sittings):
     ("script", "from_first_change", "from_opening", "active"),
     [
         ("open 2, change 12, accept 50", 38, 48, 48),
+        ("open 0, begin 10, change 40, accept 50", 40, 50, 50),
+        ("open 0, begin 10, accept 50", 0, 50, 50),
+        ("open 0, change 10, away 20, resume 320, accept 330", 20, 30, 30),
         ("open 0, input 20, accept 30", 0, 30, 30),
         ("open 0, change 10, pause 20, input 30, resume 320, accept 330", 20, 30, 30),
         ("open 0, pause 5, resume 105, change 110, accept 120", 10, 20, 20),

@@ -1,18 +1,22 @@
 import gzip
 from base64 import b64decode, b64encode
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from functools import partial
 
 import nibabel
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db import connection
 from django.db.models import F
 
 from inference import read_mask
-from reviewapp.cases.models import Exposure
-from reviewapp.corrections import tools
+from reviewapp.allocation.models import Assignment
+from reviewapp.cases.models import Exposure, Mask
+from reviewapp.corrections import services, tools
 from reviewapp.corrections.models import Correction, Sitting, ToolRun
 from reviewapp.jobs.models import Job
 from tests.world import (
@@ -186,6 +190,8 @@ def test_work_in_another_program_is_self_reported(tab):
     assert "misses its scan" in upload(tab, nifti(ball(12), far_away), status=400)["detail"]
     assert "must end in" in upload(tab, b"x", "mask.stl", 400)["detail"]
     upload(tab, nifti(ball(12)), status=400, minutes="nan")
+    assert "is empty" in upload(tab, nifti(ball(0)), status=400)["detail"]
+    assert "not overlap" in upload(tab, nifti(ball(7, (3, 3, 3))), status=400)["detail"]
     flipped = AFFINE @ [[-1, 0, 0, 47], [0, 1, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1]]
     upload(tab, nifti(ball(12)[::-1], flipped))
     run_jobs()
@@ -214,3 +220,53 @@ def test_a_tool_says_why_it_gave_nothing(tab, monkeypatch):
     use_tool(tab, "unknown", 404)
     monkeypatch.setattr(tools, "PATIENCE_S", 0.05)
     assert "interactive worker" in use_tool(tab, "fill-holes", 409)["detail"]
+
+
+def test_a_correction_waits_for_the_panel_but_not_for_a_round_added_since_it_was_opened():
+    world = World(cases=1, design="panel", required_specialties=[], corrections=True).open()
+    (reader,), (panel,) = world.readers, world.coordinator.urls()
+    url = reader.urls(2, "correct")[0]
+    assert "verdict first" in reader.refused(url + "sittings/")
+    attendees = [{"name": name, "specialty": "other"} for name in ("One", "Two")]
+    world.coordinator.post(panel + "meeting/", attendees=attendees)
+    world.coordinator.answer(panel, {"ready.A": "yes", "ready.B": "no"})
+    tab = Tab(reader, url)
+    world.post("rounds/", washout_days=120)
+    tab.accept()
+
+
+def test_a_case_half_done_by_a_withdrawn_corrector_goes_to_another():
+    world = World(cases=1, readers_per_case=1).only_corrections().open()
+    Tab(world.readers[0], world.readers[0].urls(1, "correct")[0]).accept()
+    other = world.add_reader()
+    assert other.entries(1, "correct") == []
+    world.post("readers/R1/withdraw/", reason="Moved away")
+    assert len(other.entries(1, "correct")) == 2
+
+
+def test_a_follow_up_study_gets_no_corrections(world, tab):
+    tab.accept()
+    run_jobs()
+    follow_up = world.post("follow-up/", name="Again")
+    assert not Mask.objects.filter(case__study=follow_up["id"], kind="correction").exists()
+
+
+def test_opening_while_another_tab_saves_does_not_deadlock(tab):
+    def in_turn(act):
+        for _ in range(12):
+            act(
+                assignment=Assignment.objects.get(token=tab.url.split("/")[3]), user=tab.reader.user
+            )
+        connection.close()
+
+    events = [{"number": 1, "at_ms": 0, "kind": "input"}]
+    work = {
+        "sitting": tab.key,
+        "now_ms": 0,
+        "events": events,
+        "snapshot": None,
+        "snapshot_number": 0,
+    }
+    with ThreadPoolExecutor(2) as pool:
+        list(pool.map(in_turn, [services.open_sitting, partial(services.save_work, **work)]))
+    assert Sitting.objects.count() == 13

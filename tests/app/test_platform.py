@@ -43,9 +43,10 @@ def test_a_signed_in_browser_needs_the_csrf_token():
         ('{"name": "' + "x" * 3_000_000 + '"}', 413, "limit of 2 MB"),
         ('{"name": "x", "readers_per_csae": 2}', 400, "readers per csae: There is no such field."),
         ('{"name": "x", "arms": [{"name": "a/b", "source": "network"}]}', 400, "arms name: Use"),
+        ('{"name": "x", "\\ud800": 1}', 400, "no such field"),
         ("[]", 400, "Expected a dictionary"),
     ],
-    ids=["nested", "large", "misspelt", "arm", "list"],
+    ids=["nested", "large", "misspelt", "arm", "surrogate", "list"],
 )
 def test_a_bad_request_gets_one_line(body, status, cause):
     client = World(cases=0, readers=0).coordinator.client

@@ -143,7 +143,7 @@ def test_finishing_needs_everything_submitted_and_is_final(reader, url):
 def test_an_answer_after_unblinding_is_stored_as_late_and_left_out(world, reader, url):
     unopened = reader.urls()[1]
     reader.answer(url, rating(url, "small"))
-    assert "1 unanswered in round 1" in world.refused("unblind/")
+    assert "round 1: 1 of 2 cases unanswered" in world.refused("unblind/")
     world.unblind()
     assert reader.post(url + "answers/", values=rating(url, "large")) == {
         "version": 2,

@@ -94,6 +94,8 @@ def test_a_panel_meets_twice_with_the_specialties_that_the_protocol_requires():
     first, second = scribe.urls()
     assert scribe.refused(first + "open/") == "Start a meeting first."
     assert "a radiologist" in scribe.refused(first + "meeting/", attendees=[SURGEON, SURGEON])
+    twice = [SURGEON, {**RADIOLOGIST, "name": "surgeon"}]
+    assert "twice" in scribe.refused(first + "meeting/", attendees=twice)
     herself = {**SURGEON, "name": "coordinator"}
     assert "not vote" in scribe.refused(first + "meeting/", attendees=[RADIOLOGIST, herself])
     for url, verdict in ((first, "no"), (second, "cannot_agree")):
@@ -150,3 +152,29 @@ def test_the_machine_is_guessed_on_ten_cases_after_the_last_round():
 def test_asking_for_the_machine_needs_one():
     world = World(Person("someone", coordinator=True), arms=("small", "tiny"), ask_machine=True)
     assert "a person's arm and a machine's" in world.refused("open/")
+
+
+def test_a_second_panel_waits_for_its_washout_though_nobody_has_an_account():
+    world = World(cases=1, readers=0, design="panel").open()
+    world.post("rounds/", kind="panel", washout_days=28)
+    scribe, (first,), (second,) = world.coordinator, *map(world.coordinator.urls, (1, 2))
+    for url in (first, second):
+        scribe.post(url + "meeting/", attendees=[SURGEON, RADIOLOGIST])
+    scribe.answer(first, {"ready.A": "yes", "ready.B": "no"})
+    assert "washout" in scribe.refused(second + "open/")
+    let_pass(28)
+    scribe.post(second + "open/")
+
+
+def test_unblinding_names_what_would_be_lost():
+    world = World(cases=1, ask_machine=True).open()
+    (reader,) = world.readers
+    reader.read_round(finish=False)
+    edits = [{"field": "edits.A", "base": "none", "value": "major"}]
+    reader.post(
+        reader.urls()[0] + "changes/", changes=[{"writer": "a", "number": 1, "edits": edits}]
+    )
+    overview = world.coordinator.get(f"/studies/{world.id}/").decode()
+    for said in (world.refused("unblind/"), overview):
+        assert "changes that are not submitted" in said
+        assert "not yet asked which contour" in said

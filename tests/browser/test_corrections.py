@@ -181,3 +181,10 @@ def test_work_from_another_program_is_uploaded_with_its_minutes(page, tmp_path):
     assert Correction.objects.get().self_reported_minutes == 17.5
     assert saved().shape == SHAPE
     assert np.array_equal(saved(), ball(12))
+
+
+def test_a_case_excluded_in_mid_correction_says_so(world, page):
+    world.post("cases/C001/exclusion/", reason="Consent withdrawn")
+    expect(page.get_by_text("no longer one of yours")).to_be_visible()
+    page.get_by_role("link", name="All cases").click()
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()

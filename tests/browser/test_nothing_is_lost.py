@@ -173,7 +173,9 @@ def test_a_whole_round_by_keyboard_with_a_skip_a_pin_and_an_amendment(page):
     expect(page.get_by_text("2 of 2 answered")).to_be_visible()
     page.locator(".cases a").first.press("Enter")
     shown(page)
-    press(page, "b", "Enter")
+    press(page, "b")
+    expect(page.get_by_text("Changed, not submitted")).to_be_visible()
+    press(page, "Enter")
     expect(page.get_by_text("2 of 2 answered")).to_be_visible()
     pins = [{"point": [30, 20, 8], "reason": "leak", "contour": None, "text": "Heart"}]
     assert submitted() == [
@@ -181,3 +183,13 @@ def test_a_whole_round_by_keyboard_with_a_skip_a_pin_and_an_amendment(page):
         {**ANSWERS, "pins": pins},
         {**ANSWERS, "pins": pins, "preferred": "B"},
     ]
+
+
+def test_on_a_scale_the_key_is_the_value(page_of):
+    world = World(cases=1)
+    world.post("questions/", text="Quality", kind="scale", scope="case", low=0, high=4)
+    page = page_of(world.open().readers[0])
+    page.get_by_role("link", name="Start reading").click()
+    shown(page)
+    press(page, "a", "1")
+    expect(checked(page, "q1_quality")).to_have_value("1")
