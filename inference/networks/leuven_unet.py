@@ -6,6 +6,7 @@ megabytes, so on a CPU each layer works through it in slabs that stay in the cac
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -20,7 +21,6 @@ _LAYERS = (
     *((320, 160, 3), (160, 80, 1), (160, 80, 3), (80, 40, 1), (80, 40, 3), (40, 20, 1)),
 )
 _LAYOUT = torch.channels_last_3d
-_CPU_SLAB_VOXELS = 120_000
 
 
 class LeuvenUNet(nn.Module):
@@ -31,37 +31,39 @@ class LeuvenUNet(nn.Module):
         hidden = [nn.Conv3d(given, made, (3, 3, depth)) for given, made, depth in _LAYERS]
         self.layers = nn.ModuleList([*hidden, nn.Conv3d(20, 1, 1)])
 
-    def forward(self, window: Tensor, progress: Progress | None = None) -> Tensor:
-        """Logits for a 3D window whose sides are multiples of 27."""
+    def forward(self, window: Tensor, progress: Progress | None, slab_voxels: int) -> Tensor:
+        """Logits for a 3D window whose sides are multiples of 27. Slabs change no result."""
         report = part_of(progress)
-        layers = iter(self.layers)
+        layers = (partial(_apply, layer, slab_voxels) for layer in self.layers)
         features = window[None, None]
         skips = []
         for level in range(4):
             if level:
                 skips.append(features)
                 features = functional.max_pool3d(features, 3)
-            features = _apply(next(layers), [features], normalise=level > 0)
-            features = _apply(next(layers), [features])
+            features = next(layers)([features], normalise=level > 0)
+            features = next(layers)([features])
         report(0.35)
         while skips:
             features = _upsampled(features)
-            features = _apply(next(layers), [_centre(skips.pop(), features.shape), features])
-            features = _apply(next(layers), [features])
-        logits = _apply(next(layers), [features])[0, 0]
+            features = next(layers)([_centre(skips.pop(), features.shape), features])
+            features = next(layers)([features])
+        logits = next(layers)([features])[0, 0]
         report(1)
         return logits
 
 
-def _apply(layer: nn.Module, parts: Sequence[Tensor], normalise: bool = True) -> Tensor:
+def _apply(
+    layer: nn.Module, slab_voxels: int, parts: Sequence[Tensor], normalise: bool = True
+) -> Tensor:
     """Normalise, rectify and convolve the `parts`, whose channels follow one another."""
     assert isinstance(layer, nn.Conv3d)
     reach = [side // 2 for side in layer.kernel_size]
     if normalise:
-        variance, mean = torch.cat([_moments(part) for part in parts], dim=1)
+        variance, mean = torch.cat([_moments(part, slab_voxels) for part in parts], dim=1)
     shape = parts[0].shape[2:]
     result = _empty(parts[0], layer.out_channels, shape)
-    for start, stop in _slabs(result):
+    for start, stop in _slabs(result, slab_voxels):
         first, last = max(start - reach[0], 0), min(stop + reach[0], shape[0])
         slab = torch.cat([part[:, :, first:last] for part in parts], dim=1)
         if normalise:
@@ -75,10 +77,10 @@ def _apply(layer: nn.Module, parts: Sequence[Tensor], normalise: bool = True) ->
     return result
 
 
-def _moments(features: Tensor) -> Tensor:
+def _moments(features: Tensor, slab_voxels: int) -> Tensor:
     """Each channel's variance and mean, summed with more precision than the features have."""
     sums = features.new_zeros((2, features.shape[1]), dtype=torch.float64)
-    for start, stop in _slabs(features):
+    for start, stop in _slabs(features, slab_voxels):
         slab = features[0, :, start:stop].movedim(0, -1).to(torch.float32, copy=True)
         rows = slab.flatten(0, 1).flatten(1)
         sums[1] += rows.sum(0).view(-1, features.shape[1]).sum(0)
@@ -111,7 +113,7 @@ def _empty(like: Tensor, channels: int, shape: Sequence[int]) -> Tensor:
     return torch.empty(size, dtype=like.dtype, device=like.device, memory_format=_LAYOUT)
 
 
-def _slabs(features: Tensor) -> list[tuple[int, int]]:
+def _slabs(features: Tensor, voxels: int) -> list[tuple[int, int]]:
     depth, rows, columns = features.shape[2:]
-    step = depth if features.is_cuda else max(1, _CPU_SLAB_VOXELS // (rows * columns))
+    step = max(1, voxels // (rows * columns))
     return [(start, min(start + step, depth)) for start in range(0, depth, step)]

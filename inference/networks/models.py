@@ -10,6 +10,7 @@ import torch
 
 from inference.errors import ImagingError
 from inference.networks.default_model import DEFAULT_MODEL, install_default
+from inference.networks.devices import best_device
 from inference.networks.folders import Card, models_folder, read_card, read_weights
 from inference.networks.leuven_unet import LeuvenUNet
 
@@ -22,6 +23,10 @@ class Model:
     network: LeuvenUNet
     device: str
     dtype: torch.dtype
+    folder: Path | None = None
+
+    def on(self, device: str) -> "Model":
+        return self if device == self.device else load_model(self.folder, device)
 
     @property
     def name(self) -> str:
@@ -51,7 +56,7 @@ def load_model(name_or_folder: str | Path | None = None, device: str | None = No
         folder = models_folder() / name_or_folder
     else:
         folder = Path(name_or_folder)
-    return _load(folder.absolute(), device or ("cuda" if torch.cuda.is_available() else "cpu"))
+    return _load(folder.absolute(), device or best_device())
 
 
 @functools.cache
@@ -63,7 +68,7 @@ def _load(folder: Path, device: str) -> Model:
     network.load_state_dict(safetensors.torch.load(read_weights(folder, card)))
     dtype = _fastest_dtype(device)
     network.to(device, dtype, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
-    return Model(card, network.eval().requires_grad_(False), device, dtype)
+    return Model(card, network.eval().requires_grad_(False), device, dtype, folder)
 
 
 def _fastest_dtype(device: str) -> torch.dtype:

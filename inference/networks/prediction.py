@@ -1,9 +1,8 @@
-"""From a scan to the network's liver, through as few windows as will find it."""
+"""From a scan to the network's liver."""
 
-import itertools
-import math
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -12,23 +11,14 @@ from torch import Tensor
 from torch.nn import functional
 
 from inference.networks import preparation
+from inference.networks.devices import best_device, with_retries
+from inference.networks.finding import Sighting, find_liver
 from inference.networks.models import Model, load_model
 from inference.progress import Progress, part_of
-from inference.volume import Array, Box, Modality, Volume, bounding_box, place_on, resolve_modality
+from inference.volume import Box, Volume, bounding_box, place_on, resolve_modality
 
-# A whole liver of this size, in a window that sees this share of the body, ends the search.
-_SURE_VOLUME_ML = 800
-_SURE_SHARE_SEEN = 0.7
-
-
-@dataclass(frozen=True)
-class _Sighting:
-    """The largest component in one window, on the network's grid."""
-
-    window: Box
-    probability: Array  # of the window's voxels; zero away from the component
-    liver: Box | None  # within the window
-    volume_ml: float
+_CPU_SLAB_VOXELS = 120_000  # what stays in the cache
+_GPU_SLAB_VOXELS = 6_000_000  # a whole window
 
 
 def segment(
@@ -38,67 +28,54 @@ def segment(
     progress: Progress | None = None,
 ) -> Volume:
     """The liver as one connected mask on the scan's grid; empty if the network sees none."""
+    return segment_and_record(image, model, modality, progress)[0]
+
+
+def segment_and_record(
+    image: Volume,
+    model: Model | str | Path | None = None,
+    modality: str | None = None,
+    progress: Progress | None = None,
+) -> tuple[Volume, dict[str, Any]]:
+    """As `segment`, with the model, the parameters and the device that made the mask."""
     kind = resolve_modality(image, modality)
-    if not isinstance(model, Model):
-        model = load_model(model)
     report = part_of(progress)
     upright = image.canonical()
     body = upright.crop(preparation.body_box(upright))
-    with torch.inference_mode():
-        voxels = preparation.coarsened(body, model.card.spacing_mm, model.device)
-        report(0.1)
-        sighting = _search(voxels, kind, model, part_of(progress, 0.1, 0.95))
-        mask = place_on(_on_scan(sighting, body, voxels.shape, model), image)
+
+    def work(device: str, share: float) -> tuple[Volume, Model]:
+        used = model.on(device) if isinstance(model, Model) else load_model(model, device)
+        slab_voxels = _CPU_SLAB_VOXELS if device == "cpu" else int(share * _GPU_SLAB_VOXELS)
+        with torch.inference_mode():
+            voxels = preparation.coarsened(body, used.card.spacing_mm, device, slab_voxels)
+            report(0.1)
+            look = partial(_look, used, slab_voxels)
+            found = find_liver(voxels, kind, used.card, look, part_of(progress, 0.1, 0.95))
+            return _on_scan(found, body, voxels.shape, used), used
+
+    mask, used = with_retries(work, model.device if isinstance(model, Model) else best_device())
     report(1)
-    return mask
-
-
-def _search(voxels: Tensor, modality: Modality, model: Model, progress: Progress) -> _Sighting:
-    """Normalisation ties the network to its window's size, so a larger scan is searched."""
-    sizes = np.minimum(model.card.window, voxels.shape)
-    room = voxels.shape - sizes
-    # Windows overlap by half or more, and start at the head, as an abdomen's liver is near it.
-    starts = [
-        np.linspace(spare, 0, math.ceil(2 * spare / size) + 1).round()
-        for spare, size in zip(room, sizes, strict=True)
-    ]
-    corners = np.array(list(itertools.product(*starts)), int)
-    shares = np.linspace(0, 1, len(corners) + 1 + (len(corners) > 1)).tolist()
-
-    def look(corner: Array, turn: int) -> _Sighting:
-        window = tuple(map(slice, corner, corner + sizes))
-        return _look(voxels, window, modality, model, part_of(progress, *shares[turn : turn + 2]))
-
-    best = look(corners[0], 0)
-    seen = sizes.prod() / voxels.numel()
-    if best.volume_ml < _SURE_VOLUME_ML or seen < _SURE_SHARE_SEEN:
-        for turn in range(1, len(corners)):
-            best = max(best, look(corners[turn], turn), key=lambda found: found.volume_ml)
-    if best.liver is not None:
-        corner = np.array([side.start for side in best.window])
-        start, stop = np.array([(side.start, side.stop) for side in best.liver]).T
-        if (((start == 0) & (corner > 0)) | ((stop == sizes) & (corner < room))).any():
-            # The window cuts the liver, so look once more with the liver in the middle.
-            best = look((corner + (start + stop - sizes) // 2).clip(0, room), len(corners))
-    return best
+    record = {"model": used.name, "checksum": used.checksum, "parameters": used.parameters}
+    return place_on(mask, image), {**record, "device": used.device}
 
 
 def _look(
-    voxels: Tensor, window: Box, modality: Modality, model: Model, progress: Progress
-) -> _Sighting:
-    seen = preparation.scaled(voxels[window], modality)
+    model: Model, slab_voxels: int, seen: Tensor, window: Box, progress: Progress
+) -> Sighting:
     spare = np.subtract(model.card.window, seen.shape)
     padding = np.transpose([spare // 2, spare - spare // 2])[::-1] + model.network.MARGIN
-    logits = model.network(functional.pad(seen, padding.ravel().tolist()).to(model.dtype), progress)
+    padded = functional.pad(seen, padding.ravel().tolist()).to(model.dtype)
+    logits = model.network(padded, progress, slab_voxels)
     logits = logits[tuple(map(slice, spare // 2, spare // 2 + seen.shape))]
     probability = logits.float().sigmoid().cpu().numpy()
     liver = preparation.largest_component(probability > model.card.cutoff)
     probability *= ndimage.maximum_filter(liver, 3)
     volume_ml = np.count_nonzero(liver) * model.card.spacing_mm**3 / 1000
-    return _Sighting(window, probability, bounding_box(liver), volume_ml)
+    confidence = float(probability[liver].mean()) if volume_ml else 0.0
+    return Sighting(window, probability, bounding_box(liver), volume_ml, confidence)
 
 
-def _on_scan(sighting: _Sighting, body: Volume, shape: torch.Size, model: Model) -> Volume:
+def _on_scan(sighting: Sighting, body: Volume, shape: torch.Size, model: Model) -> Volume:
     """Resample the probabilities before the cutoff, and only round the liver."""
     nothing = Volume(np.zeros(body.array.shape, bool), body.affine)
     if sighting.liver is None:

@@ -10,6 +10,8 @@ from inference.volume import Array, Box, Modality, Volume, bounding_box
 
 _CT_WINDOW_HU = (-200.0, 200.0)
 _MR_WINDOW_SHARE = 0.8
+# In units of the liver's own signal: where bright turns back, how dark it may get, and the scale.
+_FOLD_AT, _FOLD_FLOOR, _FOLD_SCALE = 1.4, 0.3, 0.45
 _BODY_STEP_MM = 4.0
 _LEVELS = 32767  # the median runs on 16-bit integers, twice as many to an instruction
 
@@ -38,7 +40,7 @@ def body_box(image: Volume) -> Box:
     return (*across, whole[2])
 
 
-def coarsened(body: Volume, spacing_mm: float, device: str) -> Tensor:
+def coarsened(body: Volume, spacing_mm: float, device: str, slab_voxels: int) -> Tensor:
     """Resample to half the spacing, take the median of 3×3×3 voxels, and average 2×2×2."""
     shape, steps = body.array.shape, body.spacing_mm
     counts = [max(1, round(n * step / spacing_mm)) for n, step in zip(shape, steps, strict=True)]
@@ -49,7 +51,7 @@ def coarsened(body: Volume, spacing_mm: float, device: str) -> Tensor:
     )
     low, high = float(body.array.min()), float(body.array.max())
     unit = (high - low) / _LEVELS or 1.0
-    planes = 4 if device == "cpu" else 256
+    planes = 2 * max(2, slab_voxels // (len(x) * len(y)))
     slabs = []
     for start in range(0, len(z) - 2, planes):
         heights = z[start : start + planes + 2]
@@ -67,6 +69,16 @@ def scaled(voxels: Tensor, modality: Modality) -> Tensor:
         low = float(voxels.min())
         high = low + _MR_WINDOW_SHARE * (float(voxels.max()) - low)
     return ((voxels - low) / (high - low or 1.0)).clamp_(0, 1) - 0.5
+
+
+def folded(voxels: Tensor, liver_signal: float) -> Tensor:
+    """An MR in -0.5..0.5, with what is much brighter than the liver turned dark.
+
+    On T2 the liver's vessels and bile are bright, and the network cuts the liver apart along them.
+    """
+    signal = voxels / liver_signal
+    signal = torch.minimum(signal, (2 * _FOLD_AT - signal).clamp_(min=_FOLD_FLOOR))
+    return (signal * _FOLD_SCALE).clamp_(0, 1) - 0.5
 
 
 def positions(count: int, step: float, size: int) -> Array:

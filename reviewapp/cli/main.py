@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from inference.errors import ImagingError
-from reviewapp.cli import analyze, imaging, importing, site
+from reviewapp.cli import analyze, evaluate, imaging, importing, site
 from reviewapp.errors import Refusal
 
 
@@ -29,5 +29,11 @@ def main() -> None:
     """Blinded clinical review of liver segmentations."""
 
 
-for command in (*site.COMMANDS, *imaging.COMMANDS, importing.import_cases, analyze.analyze):
+for command in (
+    *site.COMMANDS,
+    *imaging.COMMANDS,
+    evaluate.evaluate,
+    importing.import_cases,
+    analyze.analyze,
+):
     main.add_command(command)

@@ -38,7 +38,7 @@ class PlainUNet:
     def __init__(self, weights):
         self.weights = weights
 
-    def __call__(self, window, progress=None):
+    def __call__(self, window, progress=None, slab_voxels=None):
         import torch
         from torch.nn import functional
 

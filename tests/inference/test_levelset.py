@@ -58,7 +58,7 @@ def test_the_band_follows_a_contour_that_travels_far():
 def test_a_short_contour_moves_towards_the_liver(case):
     image, liver, start = case
     before, shares = start.array.copy(), []
-    refined = refine(image, start, progress=shares.append)
+    refined = refine(image, start, "paper", progress=shares.append)
     assert dice(refined.array, liver.array) > dice(start.array, liver.array) + 0.01
     assert np.array_equal(start.array, before)
     assert shares == sorted(shares)
@@ -68,15 +68,15 @@ def test_a_short_contour_moves_towards_the_liver(case):
 def test_slices_are_axial_whatever_the_axis_order(case):
     image, _, start = case
     storage = (2, 0, 1), (True, False, True)
-    refined = refine(stored_as(image, *storage), start)
-    assert np.array_equal(refined.array, stored_as(refine(image, start), *storage).array)
+    refined = refine(stored_as(image, *storage), start, "paper")
+    assert np.array_equal(refined.array, stored_as(refine(image, start, "paper"), *storage).array)
 
 
 @pytest.mark.parametrize("gain", [0.001, 37.3])
 def test_the_gain_of_an_mr_scanner_changes_nothing(case, gain):
     image, _, start = case
     signal = np.abs(image.array + 200).astype(np.float32)
-    plain, scaled = (refine(Volume(signal * g, image.affine), start) for g in (1, gain))
+    plain, scaled = (refine(Volume(signal * g, image.affine), start, "paper") for g in (1, gain))
     assert np.array_equal(plain.array, scaled.array)
     assert not np.array_equal(plain.array, start.array)
 

@@ -20,7 +20,7 @@ class BrightVoxels:
 
     MARGIN = 2
 
-    def __call__(self, window, progress):
+    def __call__(self, window, progress, slab_voxels):
         progress(1)
         return (window[2:-2, 2:-2, 2:-2] - 0.25) * 8
 
@@ -52,13 +52,12 @@ def test_the_phantom_in_another_axis_order(phantom):
     assert dice(mask.array, stored_as(phantom.liver, *storage).array) > 0.95
 
 
-def test_the_network_in_slabs_equals_its_plain_form(monkeypatch):
-    monkeypatch.setattr(leuven_unet, "_CPU_SLAB_VOXELS", 5000)
+def test_the_network_in_slabs_equals_its_plain_form():
     torch.manual_seed(0)
     network, window = leuven_unet.LeuvenUNet(), torch.rand(81, 54, 54) - 0.5
     with torch.inference_mode():
         expected = PlainUNet(network.state_dict())(window)
-        torch.testing.assert_close(network(window), expected, atol=2e-3, rtol=0)
+        torch.testing.assert_close(network(window, None, 5000), expected, atol=2e-3, rtol=0)
 
 
 def test_the_median_equals_scipys():

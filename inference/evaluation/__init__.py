@@ -1,0 +1,1 @@
+"""Scoring on a site's own labelled cases."""

@@ -1,0 +1,77 @@
+"""A folder of labelled cases: each case is a folder with `image.*` and a reference mask."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+from inference.errors import ImagingError
+from inference.formats import SUFFIXES, read_image, read_mask
+from inference.formats.checks import blaming
+from inference.volume import Modality, Volume, resolve_modality
+
+
+@dataclass(frozen=True)
+class LabelledCase:
+    name: str
+    image: Volume
+    reference: Volume
+    start: Volume | None  # a stored mask to refine, in place of the network's
+    modality: Modality
+
+
+@dataclass(frozen=True)
+class CaseFiles:
+    image: Path
+    reference: Path
+    start: Path | None
+    modality: str | None
+
+    def load(self) -> LabelledCase:
+        image = read_image(self.image)
+        reference = read_mask(self.reference, image)
+        if not reference.array.any():
+            raise ImagingError("the reference mask is empty", self.reference)
+        start = read_mask(self.start, image) if self.start else None
+        with blaming(self.image.parent):
+            modality = resolve_modality(image, self.modality)
+        return LabelledCase(self.image.parent.name, image, reference, start, modality)
+
+
+def find_cases(
+    folder: Path, reference: str = "manual", start: str | None = None, modality: str | None = None
+) -> list[CaseFiles]:
+    """The cases in order of name. A missing mask is refused here, before any long work."""
+    cases = [
+        CaseFiles(
+            image,
+            _mask(case, reference),
+            _mask(case, start) if start else None,
+            modality or _stated_modality(case),
+        )
+        for case in sorted(folder.iterdir())
+        if case.is_dir() and (image := _named(case, "image"))
+    ]
+    if not cases:
+        raise ImagingError("this holds no case: a folder with a scan named image.*", folder)
+    return cases
+
+
+def _named(case: Path, stem: str) -> Path | None:
+    names = [f"{stem}{suffix}".casefold() for suffix in SUFFIXES]
+    return next((path for path in sorted(case.iterdir()) if path.name.casefold() in names), None)
+
+
+def _mask(case: Path, stem: str) -> Path:
+    if path := _named(case, stem):
+        return path
+    raise ImagingError(f"this case has no mask named {stem}", case)
+
+
+def _stated_modality(case: Path) -> str | None:
+    path = case / "case.json"
+    try:
+        return str(json.loads(path.read_bytes()).get("modality") or "").upper() or None
+    except FileNotFoundError:
+        return None
+    except (ValueError, AttributeError):
+        raise ImagingError("this is not a JSON object", path) from None

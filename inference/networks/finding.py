@@ -1,0 +1,113 @@
+"""Which windows of a scan the network looks at, and whether what it marks is a liver."""
+
+import itertools
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+from torch import Tensor
+
+from inference.networks import preparation
+from inference.networks.folders import Card
+from inference.progress import Progress, part_of
+from inference.volume import Array, Box, Modality
+
+# A whole liver of this size, in a window that sees this share of the body, ends the search.
+_SURE_VOLUME_ML = 800
+_SURE_SHARE_SEEN = 0.7
+_ABDOMEN_MM = 315  # the makers trained on crops from the hips to just above the liver
+_LEAST_CONFIDENCE = 0.8
+_WATER_HU = 20
+
+
+@dataclass(frozen=True)
+class Sighting:
+    """The largest component in one window, on the network's grid."""
+
+    window: Box
+    probability: Array  # of the window's voxels; zero away from the component
+    liver: Box | None  # within the window
+    volume_ml: float
+    confidence: float  # the mean probability in the component
+
+    def median_of(self, voxels: Tensor) -> float:
+        held = self.probability >= min(0.5, self.confidence)
+        return float(np.median(voxels[self.window].cpu().numpy()[held]))
+
+
+Look = Callable[[Tensor, Box, Progress], Sighting]
+
+
+def find_liver(
+    voxels: Tensor, modality: Modality, card: Card, look: Look, progress: Progress
+) -> Sighting:
+    first_part = part_of(progress, 0, 0.6 if modality == "MR" else 1)
+    best = _search(voxels, modality, card, look, first_part)
+    if modality == "MR" and best.liver is not None and (signal := best.median_of(voxels)) > 0:
+        seen = preparation.folded(voxels[best.window], signal)
+        again = look(seen, best.window, part_of(progress, 0.6, 1))
+        # Folding helps some sequences and may harm others, so the network's confidence decides.
+        best = max(best, again, key=lambda found: found.confidence)
+    return best if _is_liver(best, voxels, modality) else replace(best, liver=None)
+
+
+def _is_liver(found: Sighting, voxels: Tensor, modality: Modality) -> bool:
+    """The network normalises its features, so it marks something in any scan.
+
+    A finding smaller than a liver may be part of one, unless it is faint, or water as in a bladder.
+    """
+    if found.volume_ml >= _SURE_VOLUME_ML:
+        return True
+    if found.confidence < _LEAST_CONFIDENCE:
+        return False
+    return modality == "MR" or found.median_of(voxels) > _WATER_HU
+
+
+def _search(
+    voxels: Tensor, modality: Modality, card: Card, look: Look, progress: Progress
+) -> Sighting:
+    """Normalisation ties the network to its window's size, so a larger scan is searched."""
+    shape = np.array(voxels.shape)
+    widest = np.minimum(card.window, shape)
+    abdomen = np.minimum(widest, [*widest[:2], round(_ABDOMEN_MM / card.spacing_mm)])
+    others = _windows(shape, widest) if (abdomen < shape).any() else []
+    turns = iter(itertools.pairwise(np.linspace(0, 1, len(others) + 2 + bool(others)).tolist()))
+
+    def look_at(window: Box) -> Sighting:
+        seen = preparation.scaled(voxels[window], modality)
+        return look(seen, window, part_of(progress, *next(turns)))
+
+    found = []
+    if widest.prod() / shape.prod() >= _SURE_SHARE_SEEN:
+        # An abdomen's liver is near its upper end.
+        found.append(look_at(_box(shape - abdomen, abdomen)))
+    if not found or found[0].volume_ml < _SURE_VOLUME_ML:
+        found += map(look_at, others)
+    best = max(found, key=lambda each: (_is_liver(each, voxels, modality), each.volume_ml))
+    if best.liver is None:
+        return best
+    corner, end = _ends(best.window)
+    start, stop = _ends(best.liver) + corner
+    cut = (((start == corner) & (corner > 0)) | ((stop == end) & (end < shape))).any()
+    sizes = np.minimum(widest, np.maximum(abdomen, (1.25 * (stop - start)).astype(int)))
+    if cut or (end - corner > sizes).any():
+        return look_at(_box(((start + stop - sizes) // 2).clip(0, shape - sizes), sizes))
+    return best
+
+
+def _windows(shape: Array, sizes: Array) -> list[Box]:
+    """Windows that cover the scan, and overlap by a third or more."""
+    starts = [
+        np.linspace(spare, 0, math.ceil(1.5 * spare / size) + 1).round().astype(int)
+        for spare, size in zip(shape - sizes, sizes, strict=True)
+    ]
+    return [_box(np.array(corner), sizes) for corner in itertools.product(*starts)]
+
+
+def _box(corner: Array, sizes: Array) -> Box:
+    return tuple(map(slice, corner, corner + sizes))
+
+
+def _ends(box: Box) -> Array:
+    return np.array([(side.start, side.stop) for side in box]).T
