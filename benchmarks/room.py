@@ -15,49 +15,11 @@ from playwright.sync_api import Page, sync_playwright
 
 from benchmarks.viewer.speed import LINE, NO_WEBGL, real_case
 from inference.formats import write_volume
-from tests.server import eventually, running
+from tests.browser.pilot import ARMS, api, open_pilot
+from tests.server import running
 
 CASES = 6
-ARMS = ("first", "second")
-PASSWORD = "a benchmark's password"
 TOOLS = {"6": "Keep largest", "7": "Fill holes", "8": "Smooth", "9": "Margin"}
-CALL = """async ([method, url, body]) => {
-  const { call } = await import(new URL("../api.js", document.querySelector("script").src));
-  if (body !== "files") return call(method, url, body ?? undefined);
-  const form = new FormData();
-  for (const file of document.querySelector("#files").files) form.append("files", file);
-  return call(method, url, form);
-}"""
-
-
-def api(page: Page, method: str, path: str, body: Any = None) -> Any:
-    return page.evaluate(CALL, [method, f"/api/{path}", body])
-
-
-def set_up(page: Page, link: str, files: list[Path]) -> None:
-    """A pilot, so that one account can coordinate and read."""
-    page.goto(link)
-    for name, text in {"name": "Bench", "username": "bench"}.items():
-        page.fill(f"[name={name}]", text)
-    for name in ("password", "password_again"):
-        page.fill(f"[name={name}]", PASSWORD)
-    page.click("main button")
-    page.wait_for_selector("text=New study")
-    arms = [{"name": name, "source": "uploaded"} for name in ARMS]
-    api(page, "POST", "studies/", {"name": "Bench", "pilot": True, "arms": arms})
-    api(page, "POST", "studies/1/rounds/", {"task": "correct", "washout_days": 0})
-    page.evaluate(
-        "document.body.append(Object.assign(document.createElement('input'),"
-        " { id: 'files', type: 'file', multiple: true }))"
-    )
-    page.set_input_files("#files", files)
-    for _ in range(CASES):
-        api(page, "POST", "studies/1/cases/", "files")
-    eventually(lambda: {c["state"] for c in api(page, "GET", "studies/1/cases/")} == {"ready"})
-    page.goto(api(page, "POST", "studies/1/invitations/", {})["link"])
-    page.click("main button")
-    page.wait_for_selector("text=New study")
-    api(page, "POST", "studies/1/open/")
 
 
 def seconds_until_shown(page: Page, act: Callable[[], Any]) -> float:
@@ -88,7 +50,7 @@ def read(page: Page, scan: Path) -> None:
         for key in "a1111":
             page.keyboard.press(key)
         waits.append(seconds_until_shown(page, lambda: page.keyboard.press("Enter")))
-    print(f"Submit to next case: median {statistics.median(waits):.2f} s, most {max(waits):.2f} s")
+    print(f"Next case: median {statistics.median(waits):.2f} s, most {max(waits):.2f} s")
     line.send("Network.disable")
     line.send("Performance.enable")
     for count in range(1, 51):
@@ -98,8 +60,8 @@ def read(page: Page, scan: Path) -> None:
             page.wait_for_timeout(1000)
             line.send("HeapProfiler.collectGarbage")
             used = {m["name"]: m["value"] for m in line.send("Performance.getMetrics")["metrics"]}
-            print(f"After {count} cases: heap {used['JSHeapUsedSize'] / 1e6:.1f} MB, "
-                  f"{used['Nodes']:.0f} nodes, {used['JSEventListeners']:.0f} listeners")  # fmt: skip
+            heap = f"{used['JSHeapUsedSize'] / 1e6:.1f} MB"
+            print(f"After {count} cases: a heap of {heap}, and {used['Nodes']:.0f} nodes")
     token = page.evaluate("document.body.dataset.shown")
     api(page, "POST", f"readings/{token}/finish/", {"leave_unanswered": True})
 
@@ -132,7 +94,7 @@ def main() -> None:
         )
         with running("serve", home=Path(scratch, "home")) as server:
             page = browser.new_page(base_url=server.url, viewport={"width": 1440, "height": 900})
-            set_up(page, server.printed(r"http\S+/join/\S+")[0], files)
+            open_pilot(page, server, files, CASES)
             page.wait_for_timeout(30_000)  # the worker measures the cases for the results
             read(page, files[0])
             correct(page)
