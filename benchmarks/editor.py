@@ -1,4 +1,4 @@
-"""The editor's speed on a 512×512×120 CT, in Chromium with no GPU. Takes about a minute.
+"""The editor's speed on a 512×512×120 CT, in Chromium with no GPU. Takes about 90 s.
 
     SEGJURY_TEST_DATA=... python -m benchmarks.editor
 
