@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from inference.formats.names import unique
 from inference.formats.records import StructureSet
@@ -53,8 +53,7 @@ def _natural(name: str) -> list[tuple[int, str]]:
 
 
 def _name(series: Series) -> str:
-    in_case_folder = plain(stem_of(PurePosixPath(series.file_name))) in ("", "image")
-    if in_case_folder and series.folder.name:
+    if not series.own_stem and series.folder.name:
         return str(series.folder)
     return str(series.folder / series.file_name) if series.file_name else series.patient_id
 
@@ -73,7 +72,7 @@ def _case(
         number,
         _name(series),
         patient_id=series.patient_id or details.get("patient", ""),
-        series=series.uid or _own_name(series),
+        series=series.uid or series.own_stem or series.folder.name,
         sources=tuple(
             replace(s, problem=s.problem or details.get("problem", "")) for s in series.sources
         ),
@@ -83,16 +82,6 @@ def _case(
         group=details.get("group", ""),
         wanted=not spare,
         warnings=(*series.warnings, *(UNCONTOURED,) * spare),
-    )
-
-
-def _own_name(series: Series) -> str:
-    """What people call a case that has no ID: its file if that is numbered, else its folder."""
-    stem = stem_of(PurePosixPath(series.file_name))
-    return (
-        stem
-        if re.search("[0-9]{2}|[^tT][0-9]", stem) or not series.folder.name
-        else series.folder.name
     )
 
 

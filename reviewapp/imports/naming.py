@@ -13,9 +13,21 @@ _LIVER = {"liver", "leber", "foie", "hígado", "higado", "fegato", "fígado", "f
 _LIVER |= {"hepar", "wątroba", "maksa", "karaciğer", "печень", "肝", "肝臓", "肝脏", "간", "كبد"}
 _LESIONS = re.compile(r"l[eé]sion(s|es)?|läsion(en)?|tumou?r(s|en)?|gtv[a-z]?|hcc|metasta.*")
 _DERIVED = {"old", "alt", "copy", "kopie", "test", "tmp", "backup", "prv", "ptv", "ctv", "opt"}
-_DERIVED |= {"minus", "normal", "healthy", "ring", "sub"}
+_DERIVED |= {"minus", "normal", "healthy", "ring", "sub", "bed", "block"}
 _FILLER = {"seg", "segmentation", "segmentations", "mask", "masks", "label", "labels", "labelstr"}
-_FILLER |= {"rtstruct", "file", "whole", "total", "final", "oar", "o"}
+_FILLER |= {
+    "rtstruct",
+    "file",
+    "whole",
+    "total",
+    "final",
+    "oar",
+    "o",
+    "contour",
+    "dcm",
+    "case",
+    "scan",
+}
 
 
 def _words(name: str) -> set[str]:
@@ -41,13 +53,20 @@ class Targets:
     def is_liver(self) -> bool:
         return plain(self.structure) in _LIVER
 
+    @property
+    def _organ(self) -> set[str]:
+        return _LIVER if self.is_liver else _words(self.structure)
+
+    def relevance(self, name: str) -> int:
+        return 2 if self.suggest(name) else bool(_words(name) & self._organ)
+
     def called(self, name: str) -> str | None:
         return next((target for target in self.roles if plain(target) == plain(name)), None)
 
     def suggest(self, name: str) -> str:
         if target := self.called(name):
             return target
-        organ = (_LIVER if self.is_liver else _words(self.structure)) | _FILLER
+        organ = self._organ | _FILLER
         words, inner = _words(name), _words(name.partition(": ")[2])
         named = [t for t in self.roles if t != LESION and set() < _words(t) <= words]
         target = max(named, key=len, default=UNUSED)
@@ -58,7 +77,9 @@ class Targets:
             # "Liver-GTV" is the liver without its tumour.
             return UNUSED if re.search(r"-\s*gtv", plain(name)) else LESION
         if target:
-            return target if inner <= organ else UNUSED
+            # After a colon a number is a label, and nothing says which label is meant.
+            unknown = {word for word in rest - organ if not word.isdecimal()}
+            return UNUSED if unknown or inner - organ - _words(target) else target
         # A plain "Liver" is a person's contour.
         likely = [arm for arm in self.arms if not arm.by_machine] or self.arms
         if words and words <= organ and len(likely) < 2:

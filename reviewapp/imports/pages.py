@@ -19,7 +19,7 @@ from reviewapp.imports.table import COMPLETES, NEW, Row, Table, rule_of
 from reviewapp.studies.access import own_study
 
 ROWS_PER_PAGE = 50
-NAMES_IN_VIEW = 9
+NAMES_IN_VIEW = 12
 LIMITS = {
     "files": f"{unpacking.MAX_FILES:,}",
     "gigabytes": unpacking.MAX_BYTES // 10**9,
@@ -50,7 +50,7 @@ def _review(table: Table, page_number: str | None) -> dict[str, Any]:
     page = Paginator(rows, ROWS_PER_PAGE).get_page(page_number)
     counts = Counter(row.verdict for row in rows)
     # By what is suggested, so that a name does not move when its choice changes.
-    rule.sort(key=lambda line: not table.targets.suggest(line.name))
+    rule.sort(key=lambda line: -table.targets.relevance(line.name))
     unused = (line for line in table.sheet if line.row not in table.sheet_rows_used)
     arms = [(arm.name, f"Arm: {arm.name}") for arm in table.targets.arms]
     return {

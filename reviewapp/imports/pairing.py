@@ -7,7 +7,7 @@ from itertools import takewhile
 from pathlib import PurePosixPath
 
 from inference.formats.records import Scan, StructureSet
-from reviewapp.imports.sorting import MaskFile, Series, stem_of
+from reviewapp.imports.sorting import SCAN_WORDS, MaskFile, Series, stem_of
 from reviewapp.imports.workspace import Workspace
 
 GUESSED = "was matched to this scan by its size alone. Check the picture."
@@ -51,6 +51,9 @@ class Pairing:
         near = [series for series in self.under[top] if series.folder == top] or self.under[top]
         if len(near) == 1 and top in (mask.name.parent, near[0].folder):
             return near
+        namesakes = [series for series in near if _without_name(stem_of(mask.name), series)]
+        if len(namesakes) == 1:
+            return namesakes
         shared = [_shared_numbers(mask, series) for series in near]
         best = [series for series, count in zip(near, shared, strict=True) if count == max(shared)]
         if max(shared) > 0 and len(best) == 1:
@@ -78,9 +81,21 @@ def _shared_numbers(mask: MaskFile, series: Series) -> int:
     return -1 if same[:1] == [False] else len(list(takewhile(bool, same)))
 
 
+def _without_name(path: str, series: Series) -> str | None:
+    """What is left of "smith_liver" beside "smith_ct"; None if it does not bear that name."""
+    name = re.sub(rf"[\s_.-]+({SCAN_WORDS})$", "", series.own_stem, flags=re.IGNORECASE)
+    whole = rf"(?<![^\W_]){re.escape(name)}([\s_.-]+|$)"
+    rest, count = re.subn(whole, "", path, count=1, flags=re.IGNORECASE)
+    return _tidy(rest) if name and count else None
+
+
+def _tidy(name: str) -> str:
+    return name.strip(" _.-/") or "mask"
+
+
 def name_beside(mask: MaskFile, series: Series) -> str:
     """The mask's path less what is particular to its case, so that one rule serves every case."""
     path = _paths(mask, series)[0]
     if (count := _shared_numbers(mask, series)) > 0:
-        return re.sub(r"[\s_.-]*[0-9]+", "", path, count=count).strip(" _.-/") or "mask"
-    return path
+        return _tidy(re.sub(r"[\s_.-]*[0-9]+", "", path, count=count))
+    return _without_name(path, series) or path

@@ -21,6 +21,7 @@ from reviewapp.studies.models import Study
 _CODE = ("case", "code", "study code", "study_code")
 _PATIENT = ("patient_id", "patient id", "patientid", "patient-id", "patient", "mrn")
 _AUTHOR = re.compile(r"(?:contour[ _])?(?:author|drawn[ _]by)(?:[ _:]+(.+))?")
+_UNREADABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ufffd]")
 _NO_HEADER = f"found no header with a column “patient ID” or “case”; add one, or {SAVE_AS_UTF8}"
 
 
@@ -62,6 +63,8 @@ def _lines(header: list[str], rows: list[NumberedRow], targets: Targets) -> list
     for column in (*_CODE, *_PATIENT, "group", *authors):
         if header.count(column) > 1:
             raise RatingsError(f"the header has the column “{column}” twice")
+    if not rows:
+        raise RatingsError("there is no row below the header")
     lines: dict[tuple[str, str], Line] = {}
     for number, cells in rows:
         row = dict(zip(header, cells, strict=True))
@@ -87,7 +90,7 @@ def _author_columns(header: list[str], targets: Targets) -> dict[str, str]:
 
 def _cell(number: int, row: dict[str, str], columns: Sequence[str], longest: int) -> str:
     text = next((" ".join(row[c].split()) for c in columns if row.get(c, "").strip()), "")
-    if "\ufffd" in text or not text.isprintable():
+    if _UNREADABLE.search(text):
         raise RatingsError(f"row {number}: a cell holds unreadable characters; {SAVE_AS_UTF8}")
     if len(text) > longest:
         raise RatingsError(f"row {number}: a cell is longer than {longest} characters")

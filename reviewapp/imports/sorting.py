@@ -1,6 +1,7 @@
 """Sorting files into scans and files of masks, a folder at a time so that memory stays level."""
 
 import json
+import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -19,6 +20,8 @@ from reviewapp.imports.unpacking import Entry, is_hidden
 from reviewapp.imports.workspace import Workspace
 
 Size = tuple[int, ...]
+SCAN_WORDS = "image|imaging|img|scan|volume|ct|mri?|t1|t2"
+_ANY_SCAN = re.compile(SCAN_WORDS, re.IGNORECASE)
 
 
 @dataclass
@@ -47,6 +50,12 @@ class Series:
     scattered: bool = False
     warnings: list[str] = field(default_factory=list)
     masks: list[MaskFile] = field(default_factory=list)
+
+    @property
+    def own_stem(self) -> str:
+        """Its file's name, unless that could be any case's."""
+        stem = stem_of(PurePosixPath(self.file_name))
+        return "" if _ANY_SCAN.fullmatch(stem) else stem
 
 
 def stem_of(name: PurePosixPath) -> str:

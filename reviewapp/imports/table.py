@@ -69,6 +69,7 @@ class Table:
         self.targets, self.choices = Targets.of(study), Choices.read(space)
         self.sheet = [Line(**line) for line in self.choices.sheet]
         self._lines = {line.patient_id or line.code: line for line in self.sheet}
+        self._lines.pop("", None)
         self.sheet_rows_used: set[int] = set()
 
     def rows(self) -> Iterator[Row]:
@@ -117,11 +118,9 @@ class Table:
                 row.warnings = []
             return
         row.warnings += earlier.likenesses(row.identity)
-        row.warnings += [
-            f"Nothing is named for {arm.name}, so the case cannot be read until it has that mask."
-            for arm in self.targets.arms
-            if arm.name not in row.plan.uses
-        ]
+        if lacking := [arm.name for arm in self.targets.arms if arm.name not in row.plan.uses]:
+            arms = " or ".join(lacking)
+            row.warnings.append(f"Nothing is named for {arms}, so the case cannot be read yet.")
         earlier.add(row.identity, f"row {row.found.number}", None)
 
     def _lacking(self, row: Row, case: Case) -> list[str]:

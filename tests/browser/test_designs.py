@@ -3,17 +3,20 @@
 from playwright.sync_api import expect
 
 from tests.browser.conftest import press, shown, submit, violations
+from tests.importing import work, write_files
 from tests.world import Person, World, case_files, letters, read_csv, run_jobs
 
 
 def add_one_case(page, folder, seed):
-    for name, content in case_files(seed).items():
-        (folder / f"scan 1.2.{name}").write_bytes(content)
-    page.get_by_label("One case").check()
-    for label, name in (("Scan", "image"), ("Mask: small", "small"), ("Mask: large", "large")):
-        page.get_by_label(label, exact=True).set_input_files(folder / f"scan 1.2.{name}.nii.gz")
-    page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_text(f"is C00{seed}")).to_be_visible()
+    files = {f"scan 1.{seed}.{name}": content for name, content in case_files(seed).items()}
+    write_files(folder, files)
+    page.get_by_label("Choose files").set_input_files([folder / name for name in files])
+    work()
+    submit(page, "Import 1 case")
+    work()
+    page.get_by_label("I have saved it").check()
+    submit(page, "Finish")
+    page.get_by_role("link", name="Import cases").click()
 
 
 def start_meeting(page, *attendees):

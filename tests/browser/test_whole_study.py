@@ -53,19 +53,15 @@ def set_up(page, cases):
     second_arm.get_by_label("Masks come from").select_option("level_set")
     submit(page, "Create study")
     page.get_by_role("link", name="Add cases").click()
-    page.get_by_label("Folder", exact=True).set_input_files(cases)
-    page.get_by_role("button", name="Upload").click()
-    expect(page.get_by_text("cases/patient 3 is C003")).to_be_visible()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Save the list").click()
-    assert read_csv(download.value.path().read_bytes())[0] == {
-        "case": "C001",
-        "folder": "cases/patient 1",
-    }
-    expect(page.get_by_text("Scan: this is not a NIfTI")).to_be_visible()
-    page.get_by_label("Fix C003").click()
-    page.locator("details[open] [name=reason]").fill("Not a scan")
-    submit(page, "Exclude")
+    page.get_by_label("Choose a folder").set_input_files(cases)
+    expect(page.get_by_text("Scan: this is not a NIfTI")).to_be_visible(timeout=240_000)
+    page.get_by_role("button", name="Import 2 cases").click(timeout=240_000)
+    with page.expect_download(timeout=240_000) as download:
+        page.get_by_role("link", name="Save the list").click(timeout=240_000)
+    first = read_csv(download.value.path().read_bytes())[0]
+    assert (first["case"], first["folder"]) == ("C001", "cases/patient 1")
+    page.get_by_label("I have saved it").check()
+    submit(page, "Finish")
 
 
 def invite(page, names):
@@ -117,14 +113,14 @@ def test_the_export_gives_the_votes_that_were_clicked(visit, tmp_path):
         readers = [create_account(visit(link), f"reader{n}") for n, link in enumerate(links)]
         coordinator.get_by_role("link", name="Overview").click()
         expect(coordinator.get_by_role("heading", level=1)).to_have_text("Liver <i>contours</i>")
-        expect(coordinator.get_by_text("2 of 3 ready")).to_be_visible(timeout=240_000)
+        expect(coordinator.get_by_text("2 of 2 ready")).to_be_visible(timeout=240_000)
         submit(coordinator, "Open the study")
 
         for reader, opinion in zip(readers, OPINIONS.values(), strict=True):
             read_all(reader, *opinion)
 
         coordinator.get_by_role("link", name="Unblind…").click()
-        expect(coordinator.get_by_text("Every assigned case is answered")).to_be_visible()
+        expect(coordinator.get_by_text("No reader has work left")).to_be_visible()
         coordinator.get_by_label("I understand").check()
         submit(coordinator, "Unblind")
         majority = coordinator.get_by_role("table", name="Votes by majority").first

@@ -1,0 +1,291 @@
+import gzip
+import io
+import json
+
+import nibabel
+import numpy as np
+import pytest
+from click.testing import CliRunner
+from openpyxl import Workbook
+from PIL import Image, ImageColor
+
+from inference.volume import Volume, fingerprint
+from reviewapp.cases.models import Case, Mask
+from reviewapp.cli.main import main
+from reviewapp.imports import loading, thumbnail, unpacking
+from reviewapp.imports.models import Import
+from reviewapp.imports.naming import Targets
+from reviewapp.studies.models import Arm
+from tests import dicom
+from tests.importing import (
+    COARSE,
+    LIVER,
+    SMALLER,
+    SPOT,
+    Batch,
+    as_files,
+    filled,
+    image,
+    patient,
+    send_sheet,
+    stored,
+    write_files,
+    zipped,
+)
+from tests.world import World, case_files, nifti, read_csv, run_jobs
+
+pytestmark = pytest.mark.usefixtures("site")
+
+BOTH = {"small": SMALLER, "large": LIVER}
+
+
+@pytest.fixture
+def world():
+    return World(cases=0, readers=0)
+
+
+def volumes(seed, **names):
+    arrays = {"image": image(seed).array, **{arm: filled(box) for arm, box in BOTH.items()}}
+    return {name: nifti(arrays[role], COARSE) for role, name in names.items()}
+
+
+def folder(name, seed):
+    return volumes(seed, **{role: f"{name}/{role}.nii.gz" for role in ("image", *BOTH)})
+
+
+@pytest.mark.parametrize(
+    ("target", "names"),
+    [
+        ("manual", ["Liver", "Leber", "LIVER", "Manual", "liver_manual", "labelsTr/liver", "肝臓"]),
+        ("AI", ["AI Liver", "Liver_AI", "AI: Leber", "Liver (AI)"]),
+        ("lesion", ["GTV1", "Liver tumour", "lesion: 2"]),
+        (
+            "",
+            [
+                "LIVER_old",
+                "Liver-GTV",
+                "Spleen",
+                "AI: Spleen",
+                "manual: 2",
+                "Airway",
+                "Kidney (AI)",
+            ],
+        ),
+    ],
+)
+def test_what_a_name_suggests(target, names):
+    arms = (Arm(name="manual", by_machine=False), Arm(name="AI", by_machine=True))
+    assert {n: Targets(arms, "liver").suggest(n) for n in names} == dict.fromkeys(names, target)
+
+
+def test_an_export_becomes_cases_by_one_rule_with_an_exception(world):
+    first = patient(
+        1, {"Liver": SMALLER, "Auto": LIVER, "GTV1": SPOT, "GTV2": np.s_[1:3, 1:3, 1:2]}
+    )
+    second = patient(2, {"Leber": SPOT, "LIVER_old": SMALLER, "AUTO": LIVER})
+    dose = dicom.instance("1.2.840.10008.5.1.4.1.1.481.2", "RTDOSE")
+    uncontoured = dicom.series(image(3), PatientID="P2")
+    files = as_files("a", [*first, dose]) | as_files("b", second) | as_files("c", uncontoured)
+    batch = Batch(world, {"export.zip": zipped(files)})
+    assert [aside["reason"] for aside in batch.table()["set_aside"]] == ["a dose file"]
+    assert [row["verdict"] for row in batch.rows()] == ["new", "new", "left_out"]
+    assert "Nothing is named for large" in batch.rows()[0]["warnings"][0]
+    batch.choose(names={"Auto": "large"}, group="HCC", author="Contourer")
+    assert batch.rows()[0]["warnings"] == []
+    assert batch.rows()[1]["warnings"] == ["“Leber” has an implausible volume for a liver."]
+    batch.choose(2, names={"LIVER_old": "small"}, practice=True)
+    assert batch.rows()[1]["warnings"] == []
+    assert not Case.objects.exists()
+
+    assert [outcome["code"] for outcome in batch.finish()] == ["C001", "C002", ""]
+    for number in (1, 2):
+        assert np.array_equal(stored(number, "small"), filled(SMALLER))
+        assert np.array_equal(stored(number, "large"), filled(LIVER))
+    assert np.array_equal(stored(1, "lesions"), filled(SPOT, np.s_[1:3, 1:3, 1:2]))
+    cases = world.get("cases/")
+    assert [(c["state"], c["group"], c["practice"]) for c in cases] == [
+        ("ready", "HCC", False),
+        ("ready", "HCC", True),
+    ]
+    assert (cases[0]["facts"]["maker"], cases[0]["facts"]["kvp"]) == ("Maker", 120)
+    authors = set(Mask.objects.exclude(arm=None).values_list("arm__name", "author"))
+    assert authors == {("small", "Contourer"), ("large", "")}
+
+    again = Batch(world, files)
+    assert [row["twin"] for row in again.rows()] == ["C001", "C002", ""]
+    again.finish()
+    assert (Case.objects.count(), Mask.objects.count()) == (2, 5)
+
+
+def test_the_picture_is_seen_from_the_feet_and_names_no_arm():
+    right_front = Volume(filled(np.s_[16:23, 12:19, 4:5]), COARSE)
+    pictures = [thumbnail.draw(image(1), "CT", {arm: right_front}) for arm in ("one", "other")]
+    assert pictures[0] == pictures[1]
+    pixels = np.asarray(Image.open(io.BytesIO(pictures[0])))
+    outline = np.argwhere((pixels == ImageColor.getrgb(thumbnail.ARM_COLOUR)).all(axis=2))
+    assert (outline.max(axis=0) < np.divide(pixels.shape[:2], 2)).all()
+
+
+def test_the_acquisition_is_chosen_and_the_loader_s_notes_become_flags(world):
+    early = dicom.series(image(1), AcquisitionNumber=1)
+    late = dicom.series(image(2), AcquisitionNumber=2, **dicom.same_series(early[0]))
+    gapped = dicom.boxes(image(1), LIVER)
+    structures = {"small": gapped[:1] + gapped[2:], "large": gapped}
+    drawn = dicom.rtstruct(early, structures, references=False)
+    batch = Batch(world, as_files("a", [*early, *late, drawn]))
+    (row,) = batch.rows()
+    assert (row["verdict"], len(row["acquisitions"])) == ("refused", 2)
+    assert "no case to import" in world.coordinator.refused(batch.url + "confirm/")
+    world.coordinator.patch(batch.url + "table/1/", acquisition=2)
+    assert "still being checked" in world.coordinator.refused(batch.url + "confirm/")
+    run_jobs()
+    batch.finish()
+    assert Case.objects.get().fingerprint == fingerprint(image(2))
+    assert "Mask small: The contours skip slices" in world.get("cases/")[0]["flags"][0]
+
+
+def test_repeats_are_warned_of_and_a_series_in_two_folders_is_one(world):
+    first, split = patient(1, BOTH), patient(4, {"small": LIVER, "large": LIVER})
+    files = as_files("a", first) | as_files("a copy", first) | as_files("b", patient(1, BOTH, "P9"))
+    files |= as_files("c", patient(3, BOTH, "P1")) | as_files("d", split[:3])
+    batch = Batch(world, files | as_files("e", split[3:]))
+    assert [row["warnings"] for row in batch.rows()] == [
+        ["This series is here twice, in two folders. One copy is used."],
+        ["The same scan as row 1, under another identity."],
+        ["The same patient as row 1."],
+        ["The arms small and large are identical."],
+    ]
+    assert [outcome["verdict"] for outcome in batch.finish()] == ["new"] * 4
+    assert np.array_equal(stored(4, "small"), filled(LIVER))
+
+
+def test_volume_files_find_their_scans_in_the_usual_layouts(world):
+    files = {}
+    for n in (1, 12):
+        scan, mask = f"set/imagesTr/case_{n:03}_0000.nii.gz", f"set/labelsTr/case_{n:03}.nii.gz"
+        labels = filled(LIVER).astype(np.uint8) + filled(SPOT) * np.uint8(n == 1)
+        files |= {scan: nifti(image(n).array, COARSE), mask: nifti(labels, COARSE)}
+    files |= volumes(2, small="set/labelsTr/case_002.nii.gz")
+    files |= volumes(3, image="t/s1/ct.nii.gz", small="t/s1/segmentations/liver.nii.gz")
+    for seed, name in enumerate(("ann", "anna"), 4):
+        files |= volumes(seed, image=f"u/{name}_ct.nii.gz", small=f"u/{name}_liver.nii.gz")
+    batch = Batch(world, files)
+    assert [row["structures"] for row in batch.rows()] == [
+        ["labelsTr/case: 1", "labelsTr/case: 2"],
+        ["labelsTr/case"],
+        ["segmentations/liver"],
+        ["liver"],
+        ["liver"],
+    ]
+    assert batch.table()["set_aside"][0]["names"] == ["set/labelsTr/case_002.nii.gz"]
+    batch.choose(names={"labelsTr/case: 2": "lesion"})
+    batch.finish()
+    assert np.array_equal(stored(1, "lesions"), filled(SPOT))
+    assert np.array_equal(stored(3, "small"), filled(SMALLER))
+
+
+def test_bad_cases_stop_no_other_and_a_later_import_supplies_a_missing_mask(world):
+    huge = nibabel.Nifti1Header()
+    huge.set_data_shape((2048, 2048, 2048))
+    huge["vox_offset"] = 352
+    files = {name: content for n in range(1, 6) for name, content in folder(f"p{n}", n).items()}
+    files["p1/image.nii.gz"] = files["p1/image.nii.gz"][:2000]
+    files["p2/image.nii.gz"] = gzip.compress(huge.binaryblock)
+    files["p3/small.nii.gz"] = case_files(1)["small.nii.gz"][:40]
+    files["p4/case.json"] = json.dumps({"modality": "PET"}).encode()
+    batch = Batch(world, {**files, "broken.zip": b"PK", "p5/._image.nii.gz": b"x"})
+    notes = [outcome["note"] for outcome in batch.finish()]
+    for note, cause in zip(notes, ["cut short", "past the limit", "", "CT or MR", ""], strict=True):
+        assert cause in note
+    assert world.states() == {"C001": "blocked", "C002": "ready"}
+    assert Batch(world, folder("p3", 3)).finish()[0]["verdict"] == "completes"
+    assert world.states() == {"C001": "ready", "C002": "ready"}
+
+
+def test_a_case_that_kills_the_worker_is_passed_over_the_third_time(world):
+    batch = Batch(world, folder("p1", 1) | folder("p2", 2))
+    Import.objects.get().workspace.write("records/case-1.tries", 2)
+    assert [(o["code"], o["note"]) for o in batch.confirm()] == [
+        ("", loading.STOPPED),
+        ("C001", ""),
+    ]
+
+
+def test_an_upload_resumes_and_takes_no_gap_and_no_other_files(world):
+    files = folder("p1", 1)
+    batch = Batch(world, files, upload=False)
+    assert [batch.send(*span)["received"] for span in [(0, 900), (950, 999), (0, 900)]] == [900] * 3
+    assert "not the files" in world.refused("imports/", files=[{"name": "x", "size": 1}])
+    assert Batch(world, files, upload=False).state["received"] == 900
+    assert batch.send(900, len(batch.content))["stage"] == "sorting"
+    run_jobs()
+    batch.finish()
+    assert np.array_equal(stored(1, "large"), filled(LIVER))
+
+
+def test_limits_are_held_from_the_listing_and_a_zip_stays_in_staging(world, monkeypatch, tmp_path):
+    assert "limit of 500 GB" in world.refused("imports/", files=[{"name": "x", "size": 10**12}])
+    monkeypatch.setattr(unpacking, "MAX_BYTES", 10**6)
+    monkeypatch.setattr(unpacking, "MAX_FILES", 20)
+    escapes = {f"{tmp_path}/a.raw": b"x", f"{'../' * 12}{tmp_path}/b.raw": b"x"}
+    files = {"a.zip": zipped(escapes | folder("p", 1)), "b.zip": zipped({"x": bytes(10**6)})}
+    table = Batch(world, files | {"c.zip": zipped(dict.fromkeys("abcdefghijklm", b""))}).table()
+    refused = {a["names"][0]: a["reason"] for a in table["set_aside"] if "too large" in a["reason"]}
+    assert "GB is past the limit" in refused["b.zip"]
+    assert "files is past the limit of 20" in refused["c.zip"]
+    assert [row["verdict"] for row in table["cases"]] == ["new"]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_sheet_is_matched_before_the_import_and_after_it(world):
+    batch = Batch(world, as_files("a", patient(1, BOTH, "007")) | folder("b", 2))
+    send_sheet(
+        world, batch.url, "List\nPatient ID;Group;Author\n007;Zirrhose ü;A\nb;HCC;\n".encode()
+    )
+    assert [row["group"] for row in batch.rows()] == ["Zirrhose ü", "HCC"]
+    batch.finish()
+    book, content = Workbook(), io.BytesIO()
+    for row in [("Case", "patient_id", "group", "Author: large"), ("c2", None, None, "B")]:
+        book.active.append(row)
+    book.active.append((None, "007", "hcc"))
+    book.active.append((None, 7, "Other"))
+    book.save(content)
+    assert send_sheet(world, world.url, content.getvalue()) == {"cases": 2, "unmatched_rows": [4]}
+    assert [case["group"] for case in world.get("cases/")] == ["HCC", "HCC"]
+    authors = Mask.objects.exclude(author="").values_list("case__number", "arm__name", "author")
+    assert set(authors) == {(1, "small", "A"), (2, "large", "B")}
+    for content, cause in [
+        (b"case,group", "no row"),
+        (b"name,group\nx,y", "no header"),
+        (b"case,group\nC1,a\nC1,b", "rows 2 and 3"),
+        (b"case,group\nC1,\xfc", "row 2: a cell holds unreadable"),
+    ]:
+        assert cause in send_sheet(world, world.url, content, 409)["detail"]
+
+
+def test_the_command_leaves_its_folder_alone_and_adds_nothing_twice(
+    world, tmp_path, monkeypatch, settings
+):
+    monkeypatch.setattr("reviewapp.cli.importing.prepare", lambda: None)
+    files = as_files("a", patient(1, {"Liver": SMALLER, "Auto": LIVER}))
+    files |= {"b.zip": zipped(folder("b", 2)), "c/image.nii.gz": b"Dear colleague"}
+    root, links = write_files(tmp_path / "export", files), tmp_path / "links.csv"
+
+    def run(*options):
+        return CliRunner().invoke(main, ["import", "study", str(root), *map(str, options)])
+
+    assert "is none of small, large" in run("--map", "Auto=huge").stderr
+    assert "export/a/CT: new" in run("--dry-run").stderr
+    assert not Case.objects.exists()
+    first = run("--map", "auto=large", "--links", links)
+    assert first.exit_code == 1
+    assert first.stderr.count("export/c: not imported. Scan: this is not a NIfTI") == 1
+    assert world.states() == {"C001": "ready", "C002": "ready"}
+    listed = read_csv(links.read_bytes())
+    assert [(row["case"], row["patient_id"]) for row in listed] == [("C001", "P1"), ("C002", "")]
+    assert "needs a new file" in run("--links", links).stderr
+    assert read_csv(run().stdout_bytes) == listed
+    assert Case.objects.count() == 2
+    left = {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+    assert left == files
+    assert not list(settings.HOME.glob("staging/imports/*"))
