@@ -36,7 +36,8 @@ def test_from_the_results_to_a_pin_and_a_figure(page_of):
     expect(page.get_by_text("Slice 11 of 16")).to_be_visible()
     expect(page.get_by_text("Loading…")).to_have_count(0)
     assert violations(page) == []
-    pixels = exported(page)[:-200]  # without the legend
+    page.get_by_label("Pins").check()
+    pixels = exported(page)[:-240]  # without the legend
     blue, orange = ((pixels == rgb).all(-1).any(0) for rgb in ((0, 192, 238), (255, 151, 33)))
     widths = [np.ptp(np.flatnonzero(columns)) for columns in (blue, orange)]
     assert widths[0] / widths[1] == pytest.approx(13 / 23, abs=0.02)  # in voxels, on that slice
