@@ -14,7 +14,7 @@ const OVERTAKEN =
   "has since been changed or accepted elsewhere.";
 const CONFIRM = "Accept this contour? It cannot be changed afterwards.";
 
-/** @typedef {{ sitting: string, snapshot: string | null, clock: Clock }} Opened */
+/** @typedef {{ sitting: string, snapshot: string | null, seeds: string[], clock: Clock }} Opened */
 
 export class Correcting {
   #room;
@@ -30,7 +30,7 @@ export class Correcting {
    * @param {Opened} opened
    * @param {Promise<void>} shown
    */
-  constructor(room, reading, { sitting, snapshot, clock }, shown) {
+  constructor(room, reading, { sitting, snapshot, seeds, clock }, shown) {
     const url = urlOf(room.token);
     this.#room = room;
     this.#url = url;
@@ -46,7 +46,8 @@ export class Correcting {
       url: `${url}work/`,
       sitting,
       clock,
-      snapshot: () => editor.snapshot(),
+      snapshots: async () =>
+        (await Promise.all([editor.snapshot(), editor.seedSnapshots()])).flat(),
     });
     on(editor, "wait", (waiting) => clock.note(waiting ? "wait" : "ready"));
     on(editor, "begin", () => clock.noteFirst("begin"));
@@ -54,19 +55,20 @@ export class Correcting {
     on(this.keeper, "state", () => showSaving(this.keeper.unsaved, this.keeper.trouble));
     on(this.keeper, "refused", (why) => this.#over || this.#giveWay(why));
     this.#uncover();
-    this.#start(shown, snapshot);
+    this.#start(shown, snapshot, seeds);
   }
 
-  /** @type {(shown: Promise<void>, snapshot: string | null) => Promise<void>} */
-  async #start(shown, snapshot) {
+  /** @type {(shown: Promise<void>, snapshot: string | null, seeds: string[]) => Promise<void>} */
+  async #start(shown, snapshot, seeds) {
     await shown;
     if (this.#over) return;
-    await this.editor.start(snapshot === null ? null : fromBase64(snapshot));
+    await this.editor.start(snapshot === null ? null : fromBase64(snapshot), seeds.map(fromBase64));
     if (this.#over) return;
     on(this.editor, "change", () => {
       this.#clock.noteFirst("change");
       this.keeper.edited();
     });
+    on(this.editor, "seeds", () => this.keeper.edited());
     part("answers").replaceChildren(this.editor.element);
     this.#clock.start();
     this.#ready = true;

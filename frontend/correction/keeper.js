@@ -56,6 +56,8 @@ export class Keeper extends EventTarget {
   #edited = false;
   /** @type {string | null} */
   #snapshot = null;
+  /** @type {string[]} */
+  #seeds = [];
   #number = 0;
   #sentAt = 0;
   #shelving = Promise.resolve();
@@ -64,7 +66,7 @@ export class Keeper extends EventTarget {
   #timer = 0;
 
   /**
-   * @param {{ url: string, sitting: string, clock: Clock, snapshot: () => Promise<Uint8Array> }} of
+   * @param {{ url: string, sitting: string, clock: Clock, snapshots: () => Promise<Uint8Array[]> }} of
    */
   constructor(of) {
     super();
@@ -99,7 +101,7 @@ export class Keeper extends EventTarget {
     this.#shelving = this.#shelving.then(async () => {
       if (this.#edited) {
         this.#edited = false;
-        this.#snapshot = toBase64(await this.of.snapshot());
+        [this.#snapshot, ...this.#seeds] = (await this.of.snapshots()).map(toBase64);
         this.#number += 1;
       }
       if (this.refused || !(this.#snapshot || this.of.clock.events.length)) return;
@@ -129,7 +131,7 @@ export class Keeper extends EventTarget {
 
   get #work() {
     const { sitting, clock } = this.of;
-    const mask = { snapshot: this.#snapshot, snapshot_number: this.#number };
+    const mask = { snapshot: this.#snapshot, seeds: this.#seeds, snapshot_number: this.#number };
     return { sitting, now_ms: clock.now, events: [...clock.events], ...mask };
   }
 
@@ -141,7 +143,7 @@ export class Keeper extends EventTarget {
       this.#sentAt = work.now_ms;
       this.of.clock.events.splice(0, work.events.length);
       if (work.snapshot_number === this.#number) {
-        this.#snapshot = null;
+        [this.#snapshot, this.#seeds] = [null, []];
         shelf.remove(this.#key);
       }
       this.unsaved = this.#edited || this.#snapshot !== null;

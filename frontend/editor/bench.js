@@ -1,5 +1,6 @@
 /** @import { Scene } from "../viewer/scene.js" */
 /** @import { Transport } from "./messages.js" */
+import { Inputs } from "../viewer/dom.js";
 import { Mask } from "../viewer/mask.js";
 import { EditableMask } from "./editable-mask.js";
 import { History } from "./history.js";
@@ -8,7 +9,8 @@ import { ModelFollower } from "./model-follower.js";
 
 /**
  * The masks of one case, and all that may change them.
- * Fires "change" (the contour's voxels), "wait", and "update" (anything that the panel shows).
+ * Fires "begin" (a step towards an edit), "change" (the contour's voxels), "seeds", "wait", and
+ * "update" (anything that the panel shows).
  */
 export class Bench extends EventTarget {
   /** A line for the reader about the last thing that they did. */
@@ -20,13 +22,15 @@ export class Bench extends EventTarget {
   /** @type {object | null} */
   #awaited = null;
   #announced;
+  #seedsAnnounced = new Inputs();
 
   /**
    * @param {Scene} scene whose one contour has arrived
    * @param {Transport} run
    * @param {Mask | null} draft to go on from, in place of that contour
+   * @param {Mask[]} seeds the draft's, inside and outside
    */
-  constructor(scene, run, draft) {
+  constructor(scene, run, draft, seeds) {
     super();
     this.scene = scene;
     this.run = run;
@@ -40,8 +44,11 @@ export class Bench extends EventTarget {
     /** The mask as it was opened, or as the server last left it: what differs was drawn. */
     this.undrawn = blank();
     this.undrawn.replace(draft ?? scene.data.masks?.[0]);
-    for (const mask of [this.mask, this.undrawn]) mask.endStep();
-    this.history = new History([this.mask, this.undrawn, this.seeds.inside, this.seeds.outside]);
+    Object.values(this.seeds).forEach((mask, n) => mask.replace(seeds[n]));
+    const undoable = [this.mask, this.undrawn, this.seeds.inside, this.seeds.outside];
+    for (const mask of undoable) mask.endStep();
+    this.history = new History(undoable);
+    this.#seedsChanged();
     this.#announced = this.mask.version;
     scene.data.masks = [this.mask];
     this.model.follow();
@@ -56,9 +63,14 @@ export class Bench extends EventTarget {
     return !this.busy && !this.locked && !this.closed && !this.drawing;
   }
 
+  #seedsChanged() {
+    return this.#seedsAnnounced.changed(this.seeds.inside.version, this.seeds.outside.version);
+  }
+
   /** Draw what has changed so far, and tell the page. */
   show() {
     this.scene.update({});
+    if (this.#seedsChanged()) this.dispatchEvent(new Event("seeds"));
     if (this.#announced === this.mask.version) return;
     this.#announced = this.mask.version;
     // A new list, since the viewer tells by identity what to draw again. No edit is made unseen.
@@ -90,6 +102,7 @@ export class Bench extends EventTarget {
    */
   async operate(name, values = {}, painted = []) {
     if (!this.free) return;
+    this.dispatchEvent(new Event("begin"));
     const request = ask(this.run, name, values, [this.mask, ...painted]);
     this.notice = "";
     this.#await(request);

@@ -13,7 +13,8 @@ import { shortcutsFor } from "./shortcuts.js";
 
 /**
  * Edits the one contour that a viewer shows; see docs/editor.md.
- * Fires "change" (voxels changed) and "wait" (detail: whether the reader waits for the server).
+ * Fires "begin" (a step towards an edit), "change" (voxels changed), "seeds" (they changed) and
+ * "wait" (detail: whether the reader waits for the server).
  */
 export class Editor extends EventTarget {
   /** The tool panel, for the page to place. */
@@ -42,20 +43,24 @@ export class Editor extends EventTarget {
   /**
    * Resolves when editing can begin, or when the editor has been disposed of.
    * @param {Uint8Array | null} snapshot a draft to go on from
+   * @param {Uint8Array[]} seedSnapshots its seeds
    */
-  async start(snapshot) {
+  async start(snapshot, seedSnapshots = []) {
     const { scene } = this.#viewer;
     if (scene?.slots.length !== 1) throw new Error("The viewer must show one contour");
     const draft = snapshot && new Mask(await unzipSnapshot(snapshot));
+    const seeds = (await Promise.all(seedSnapshots.map(unzipSnapshot))).map((b) => new Mask(b));
     await arrival(scene.data, this.#life.signal);
     if (this.#life.signal.aborted) return;
     if (this.#parts) throw new Error("An editor starts only once");
-    const bench = new Bench(scene, this.#run, draft);
+    const bench = new Bench(scene, this.#run, draft, seeds);
     const hand = new Hand(bench, this.#allowSnap);
     const panel = new Panel(hand);
     this.#parts = { hand, pointers: new Pointers(hand) };
     bench.addEventListener("update", () => panel.draw());
-    bench.addEventListener("change", () => this.dispatchEvent(new Event("change")));
+    for (const type of ["begin", "change", "seeds"]) {
+      bench.addEventListener(type, () => this.dispatchEvent(new Event(type)));
+    }
     bench.addEventListener("wait", () =>
       this.dispatchEvent(new CustomEvent("wait", { detail: bench.busy })),
     );
@@ -69,6 +74,11 @@ export class Editor extends EventTarget {
   async snapshot() {
     if (!this.#parts) throw new Error("The editor has not started");
     return snapshotOf(this.#parts.hand.bench.mask);
+  }
+
+  /** The seeds that have not been grown yet, inside and outside. */
+  seedSnapshots() {
+    return Promise.all(Object.values(this.#parts?.hand.bench.seeds ?? {}).map(snapshotOf));
   }
 
   /** Whether a tool that runs on the server is under way. */

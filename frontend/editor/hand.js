@@ -97,6 +97,7 @@ export class Hand {
   press(contact) {
     const { bench } = this;
     if (!bench.free) return;
+    bench.dispatchEvent(new Event("begin"));
     bench.drawing = true;
     bench.notice = "";
     this.tool?.stroke?.press(contact);

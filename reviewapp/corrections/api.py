@@ -52,7 +52,8 @@ class BytesParser(BaseParser):
 
 class SittingShape(Shape):
     sitting = fields.CharField()
-    snapshot = Base64(allow_null=True, help_text="The work so far; null if there is none.")
+    snapshot = Base64(source="working.snapshot", allow_null=True, help_text="The work so far.")
+    seeds = fields.ListField(child=Base64(), source="working.seeds")
     worklist = WorklistShape()
 
 
@@ -69,6 +70,9 @@ class Work(Shape):
     )
     events = fields.ListField(child=EventShape(), default=list, max_length=20_000)
     snapshot = Base64(allow_null=True, default=None)
+    seeds = fields.ListField(
+        child=Base64(), default=list, max_length=2, help_text="Not yet grown: inside, then outside."
+    )
     snapshot_number = fields.IntegerField(min_value=0, max_value=2**30, default=0)
 
 
@@ -97,9 +101,9 @@ class SittingsView(CorrectionView):
     @extend_schema(request=None, responses={201: SittingShape})
     def post(self, request: Request, token: str) -> Response:
         """Open the correction, and get the work so far."""
-        sitting, snapshot = services.open_sitting(assignment=self.assignment, user=self.user)
+        sitting, working = services.open_sitting(assignment=self.assignment, user=self.user)
         worklist = next(iter(worklists(self.user, like=self.assignment)), None)
-        opened = {"sitting": sitting.key, "snapshot": snapshot, "worklist": worklist}
+        opened = {"sitting": sitting.key, "working": working, "worklist": worklist}
         return Response(SittingShape(opened).data, status=201)
 
 

@@ -11,10 +11,17 @@ class WorkingMask(models.Model):
 
     assignment = models.OneToOneField(Assignment, models.PROTECT, related_name="+")
     snapshot = models.BinaryField(null=True, help_text="The whole mask; null until it is edited.")
+    inside_seeds = models.BinaryField(null=True)
+    outside_seeds = models.BinaryField(null=True)
     revision = models.PositiveIntegerField(default=0)
 
     def __str__(self) -> str:
         return f"Revision {self.revision}"
+
+    @property
+    def seeds(self) -> list[bytes]:
+        """Those that were painted but not yet grown."""
+        return [bytes(each) for each in (self.inside_seeds, self.outside_seeds) if each]
 
 
 class Sitting(models.Model):

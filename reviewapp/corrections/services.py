@@ -1,6 +1,7 @@
 """Opening a correction, saving its work and accepting it."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import asdict
 from datetime import timedelta
 from typing import Any
@@ -28,7 +29,7 @@ OVERTAKEN = "This correction has been changed in another tab or on another compu
 
 
 @transaction.atomic
-def open_sitting(*, assignment: Assignment, user: User) -> tuple[Sitting, bytes | None]:
+def open_sitting(*, assignment: Assignment, user: User) -> tuple[Sitting, WorkingMask]:
     """A new sitting, and the work so far."""
     # The study, the working mask, then the exposure: every path locks them in this order.
     assignment = held_assignment(user, assignment)
@@ -38,7 +39,7 @@ def open_sitting(*, assignment: Assignment, user: User) -> tuple[Sitting, bytes 
         key=secrets.token_hex(16), started_at=timezone.now(), revision=working.revision
     )
     jobs.enqueue("warm up", INTERACTIVE, case_id=assignment.case_id)
-    return sitting, None if working.snapshot is None else bytes(working.snapshot)
+    return sitting, working
 
 
 def _held(assignment: Assignment, key: str) -> tuple[WorkingMask, Sitting]:
@@ -62,6 +63,7 @@ def save_work(
     events: list[dict[str, Any]],
     snapshot: bytes | None,
     snapshot_number: int,
+    seeds: Sequence[bytes] = (),
 ) -> None:
     """Store a sitting's latest mask and events. Sending the same again changes nothing."""
     working, own = _held(assignment, sitting)
@@ -70,9 +72,10 @@ def save_work(
     if own.revision != working.revision:
         raise Refusal(OVERTAKEN)
     if snapshot is not None and snapshot_number > own.last_snapshot:
-        check_snapshot(snapshot, assignment.case.grid)
+        for mask in (snapshot, *seeds):
+            check_snapshot(mask, assignment.case.grid)
         own.last_snapshot = snapshot_number
-        own.revision = _replace(working, snapshot)
+        own.revision = _replace(working, snapshot, *seeds)
     # However the reader's clock runs, a sitting is no longer than it has been on ours.
     longest = max(0, (timezone.now() - own.started_at) // MILLISECOND)
     own.length_ms = max(own.length_ms, min(now_ms, longest))
@@ -88,10 +91,12 @@ def save_work(
         prolong_sight(user_ids=[user.pk], occasion=assignment.token)
 
 
-def _replace(working: WorkingMask, snapshot: bytes) -> int:
-    working.snapshot = snapshot
+def _replace(
+    working: WorkingMask, snapshot: bytes, inside: bytes | None = None, outside: bytes | None = None
+) -> int:
+    working.snapshot, working.inside_seeds, working.outside_seeds = snapshot, inside, outside
     working.revision += 1
-    working.save(update_fields=["snapshot", "revision"])
+    working.save()
     return working.revision
 
 

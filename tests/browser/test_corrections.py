@@ -12,7 +12,7 @@ from playwright.sync_api import Error, expect
 from inference import read_mask
 from inference.editing.snapshots import decode_snapshot
 from inference.volume import Volume
-from reviewapp.corrections.models import Correction, Sitting, WorkingMask
+from reviewapp.corrections.models import Correction, Event, Sitting, WorkingMask
 from tests.browser.conftest import press, shown, violations
 from tests.server import eventually
 from tests.world import AFFINE, RADII_MM, SHAPE, World, ball, letters, nifti, run_jobs
@@ -188,3 +188,16 @@ def test_a_case_excluded_in_mid_correction_says_so(world, page):
     expect(page.get_by_text("no longer one of yours")).to_be_visible()
     page.get_by_role("link", name="All cases").click()
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+
+
+def test_seeds_start_the_clock_and_survive_a_reload(page):
+    choose(page, "Seeds")
+    box = page.locator("[data-view=axial] canvas").first.bounding_box()
+    page.mouse.click(box["x"] + 0.15 * box["width"], box["y"] + 0.3 * box["height"])
+    eventually(lambda: WorkingMask.objects.get().seeds, 30)
+    assert Event.objects.filter(kind="begin").exists()
+    assert not Event.objects.filter(kind="change").exists()
+    page.reload()
+    choose(ready(page), "Seeds")
+    press(page, "Enter")
+    eventually(lambda: added(shown(page)), 30)

@@ -132,6 +132,8 @@ class Migration(migrations.Migration):
                         help_text="The whole mask; null until it is edited.", null=True
                     ),
                 ),
+                ("inside_seeds", models.BinaryField(null=True)),
+                ("outside_seeds", models.BinaryField(null=True)),
                 ("revision", models.PositiveIntegerField(default=0)),
                 (
                     "assignment",
