@@ -3,19 +3,28 @@
 from pathlib import Path
 
 import click
+import numpy as np
 
+import inference
+from benchmarks.measuring import FOLDER
 from inference.evaluation.cases import find_cases
 from inference.evaluation.scores import score_cases, summarise
 from inference.levelset.presets import PRESETS
 from inference.metrics import Comparison
+from inference.volume import Array, Volume, bounding_box
 
 _HALVES = {"tuning": slice(0, None, 2), "held-out": slice(1, None, 2), "both": slice(None)}
 
 
-@click.command(context_settings={"help_option_names": ["-h", "--help"]})
-@click.argument("folders", type=click.Path(exists=True, path_type=Path), nargs=-1, required=True)
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+def main() -> None:
+    pass
+
+
+@main.command()
+@click.argument("folders", type=FOLDER, nargs=-1, required=True)
 @click.option("--half", type=click.Choice(_HALVES), default="both", show_default=True)
-def main(folders: tuple[Path, ...], half: str) -> None:
+def cases(folders: tuple[Path, ...], half: str) -> None:
     """Score folders of cases. By name, the 1st, 3rd and so on are the tuning half."""
     print("Dice, mean surface distance and HD95 of the network, then after", " and ".join(PRESETS))
     for folder in folders:
@@ -30,6 +39,39 @@ def main(folders: tuple[Path, ...], half: str) -> None:
         changes = [[(each.dice or 0) - (row[0].dice or 0) for each in row] for row in rows]
         worst = map(min, zip(*changes, strict=True))
         print(f"{'worst change':<14}", *(f"| {change:<+19.4f}" for change in worst), flush=True)
+
+
+@main.command()
+@click.argument("folders", type=FOLDER, nargs=-1, required=True)
+def unusual(folders: tuple[Path, ...]) -> None:
+    """Score unusual scans, each made from a case that is a contrast CT of abdomen and pelvis."""
+    for case in folders:
+        image = inference.read_image(case / "image.nii.gz").canonical()
+        liver = inference.read_mask(case / "manual.nii.gz", image)
+        for name, arrays in _variants(image, liver.array).items():
+            scan, truth = (Volume(array, image.affine) for array in arrays)
+            found = inference.compare(truth, inference.refine(scan, inference.segment(scan)))
+            dice = f", Dice {found.dice:.4f}" if truth.array.any() else ""
+            print(f"{case.name} {name}: {found.candidate_volume_ml:.0f} mL{dice}", flush=True)
+
+
+def _variants(image: Volume, liver: Array) -> dict[str, tuple[Array, Array]]:
+    scan, held = image.array, bounding_box(liver) or ()
+    margins = [round(10 / step) for step in image.spacing_mm]
+    tight = tuple(
+        slice(max(0, s.start - m), s.stop + m) for s, m in zip(held, margins, strict=True)
+    )
+    below = np.arange(held[2].start - 2 * margins[2])
+    # The pelvis, mirrored over and over, stands in for 60 cm of body at either end.
+    filler = np.resize([*below, *below[::-1]], 60 * margins[2])
+    long = np.concatenate([filler[::-1], np.arange(scan.shape[2]), filler])
+    unenhanced = np.where(scan > 40, 40 + 0.2 * (scan - 40), scan)
+    return {
+        "tight field of view": (scan[tight], liver[tight]),
+        "long": (scan[..., long], liver[..., long]),
+        "no contrast": (np.where(scan > 250, scan, unenhanced), liver),
+        "no liver": (scan[..., below], liver[..., below]),
+    }
 
 
 def _means(comparisons: list[Comparison] | tuple[Comparison, ...]) -> str:

@@ -20,8 +20,8 @@ SLICE_GRID: dict[str, Sequence[Any]] = {
 }
 VOLUME_GRID: dict[str, Sequence[Any]] = {
     "alpha": (-1.5, -0.75, 0.0, 0.75),
-    "lambda_": (1.5, 3.0, 6.0),
-    "steps": (6, 12),
+    "lambda_": (1.5, 3.0, 6.0, 14.0),
+    "steps": (6, 30),
 }
 
 

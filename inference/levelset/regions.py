@@ -61,7 +61,7 @@ def _force_by_bin(counts: Tensor, forces: Forces) -> Tensor:
     contrast = within - beyond
     past_edge = values - torch.lerp(within, beyond, forces.edge_level)
     nearer = (past_edge * (2 * contrast / (contrast**2 + _WEAK_CONTRAST**2))).clamp_(-1, 1)
-    return forces.region * likelier + forces.edge * nearer
+    return likelier.mul_(forces.region).add_(nearer, alpha=forces.edge)
 
 
 def _blurred(field: Tensor, axis: int, sigma: float) -> Tensor:

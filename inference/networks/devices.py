@@ -27,7 +27,7 @@ def with_retries(work: Callable[[str, float], Result], device: str) -> Result:
             _LOG.warning("The GPU ran out of memory")
         except RuntimeError as error:
             # A fault in the driver or a library lasts, whatever the size of the piece.
-            _LOG.warning("The GPU failed: %s", error)
+            _LOG.warning("The GPU failed: %s", str(error))  # the error would keep its tensors
             break
         # Only here has the error let go of the failed try's tensors.
         gc.collect()

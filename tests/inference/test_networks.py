@@ -8,9 +8,11 @@ import torch
 from scipy import ndimage
 
 from inference import ImagingError, Volume, read_image, read_mask, segment
-from inference.networks import leuven_unet, preparation
+from inference.networks import leuven_unet, models, preparation
 from inference.networks.default_model import DEFAULT_MODEL, install_default
 from inference.networks.models import load_model
+from inference.networks.prediction import segment_and_record
+from inference.volume import bounding_box
 from tests.inference.references import PlainUNet, dice
 from tests.inference.shapes import ball, centres, grid, stored_as
 
@@ -36,7 +38,7 @@ def scan_of(bright):
     return Volume(np.where(bright.array, 200, 0).astype(np.int16), bright.affine)
 
 
-@pytest.mark.parametrize(("case", "least"), [("ct/btcv_11", 0.92), ("mr/chaos_mr_01", 0.8)])
+@pytest.mark.parametrize(("case", "least"), [("ct/btcv_11", 0.92), ("mr/chaos_mr_01", 0.92)])
 def test_a_real_scan(shared, case, least):
     folder = shared / "data" / case
     mask = segment(read_image(folder / "image.nii.gz"))
@@ -55,7 +57,8 @@ def test_the_phantom_in_another_axis_order(phantom):
 def test_the_network_in_slabs_equals_its_plain_form():
     torch.manual_seed(0)
     network, window = leuven_unet.LeuvenUNet(), torch.rand(81, 54, 54) - 0.5
-    with torch.inference_mode():
+    # A tensor that ignored the window's device would land on "meta", and fail as on a GPU.
+    with torch.inference_mode(), torch.device("meta"):
         expected = PlainUNet(network.state_dict())(window)
         torch.testing.assert_close(network(window, None, 5000), expected, atol=2e-3, rtol=0)
 
@@ -86,6 +89,30 @@ def test_the_liver_is_found_whole_and_in_place_in_any_size_of_scan(threshold_mod
     assert np.linalg.norm(centres(shape, affine)[found].mean(axis=0) - centre) < 0.5
     assert shares == sorted(shares)
     assert shares[-1] == 1
+
+
+@pytest.mark.parametrize("case", ["btcv_02", "btcv_06"], ids=["bowel", "a full bladder"])
+def test_a_ct_below_the_liver_gives_an_empty_mask(shared, case):
+    image = read_image(shared / "data/ct" / case / "image.nii.gz").canonical()
+    liver = bounding_box(read_mask(shared / "data/ct" / case / "manual.nii.gz", image).array)
+    pelvis = image.crop((*map(slice, (0, 0), image.array.shape), slice(0, liver[2].start - 8)))
+    assert not segment(pelvis).array.any()
+
+
+@pytest.mark.parametrize(("hu", "kept"), [(200, True), (120, False)])
+def test_a_small_finding_counts_unless_it_is_faint(threshold_model, hu, kept):
+    organ = ball((60, 60, 25), grid((1.5, 1.5, 4), (0, 0, 0)), (42, 45, 50), 30)
+    image = Volume(organ.array * np.int16(hu), organ.affine)
+    assert segment(image, threshold_model, "CT").array.any() == kept
+
+
+def test_a_broken_gpu_hands_over_to_the_cpu_and_the_record_says_so(threshold_model, monkeypatch):
+    monkeypatch.setattr(models, "load_model", lambda folder, device: threshold_model)
+    liver = ball((60, 60, 25), grid((1.5, 1.5, 4), (0, 0, 0)), (42, 45, 50), 36)
+    # The device "meta" holds no data, so it fails as a broken GPU does.
+    mask, record = segment_and_record(scan_of(liver), replace(threshold_model, device="meta"), "CT")
+    assert record["device"] == "cpu"
+    assert dice(mask.array, liver.array) > 0.97
 
 
 @pytest.mark.parametrize("modality", ["CT", "MR"])
