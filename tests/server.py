@@ -18,7 +18,7 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(find, seconds=240):
+def eventually(find, seconds=180):
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, "waited in vain"
