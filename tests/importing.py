@@ -13,13 +13,14 @@ from reviewapp.cases.models import Step
 from reviewapp.jobs.models import Job
 from tests import dicom
 from tests.server import eventually
-from tests.world import run_jobs
+from tests.world import nifti, run_jobs
 
 GRID = (24, 20, 6)
 COARSE = np.diag([10.0, 10.0, 20.0, 1.0])
 LIVER = np.s_[6:20, 4:16, 1:5]
 SMALLER = np.s_[7:20, 4:16, 1:5]
 SPOT = np.s_[9:11, 8:10, 2:3]
+BOTH = {"small": SMALLER, "large": LIVER}
 
 
 def image(seed):
@@ -38,6 +39,15 @@ def patient(seed, structures, patient_id=None, **attributes):
     slices = dicom.series(image(seed), PatientID=patient_id or f"P{seed}", **attributes)
     contours = {name: dicom.boxes(image(seed), box) for name, box in structures.items()}
     return [*slices, dicom.rtstruct(slices, contours)]
+
+
+def volumes(seed, **names):
+    arrays = {"image": image(seed).array, **{arm: filled(box) for arm, box in BOTH.items()}}
+    return {name: nifti(arrays[role], COARSE) for role, name in names.items()}
+
+
+def folder(name, seed):
+    return volumes(seed, **{role: f"{name}/{role}.nii.gz" for role in ("image", *BOTH)})
 
 
 def as_files(folder, datasets):

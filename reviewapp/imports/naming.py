@@ -1,7 +1,7 @@
 """What a structure's name suggests. A target is an uploaded arm, the reference or the lesions."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from reviewapp.cases.folders import KINDS, plain
@@ -38,6 +38,7 @@ def _words(name: str) -> set[str]:
 class Targets:
     arms: tuple[Arm, ...]
     structure: str
+    _suggested: dict[str, str] = field(default_factory=dict, init=False)
 
     @classmethod
     def of(cls, study: Study) -> "Targets":
@@ -64,6 +65,11 @@ class Targets:
         return next((target for target in self.roles if plain(target) == plain(name)), None)
 
     def suggest(self, name: str) -> str:
+        if name not in self._suggested:  # the same few names come with every case
+            self._suggested[name] = self._suggest(name)
+        return self._suggested[name]
+
+    def _suggest(self, name: str) -> str:
         if target := self.called(name):
             return target
         organ = self._organ | _FILLER

@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+from bisect import insort
 from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
@@ -79,11 +80,11 @@ def plan_for(found: Found, choices: Choices, targets: Targets) -> Plan:
             name not in choices.rule,
         )
 
-    named = defaultdict(list)
-    for contour in sorted(found.contours, key=precedence):
+    named: dict[str, list[Contour]] = defaultdict(list)
+    for contour in found.contours:
         target = exceptions.get(plain(contour.name), choices.target(contour.name, targets))
         if target != UNUSED:
-            named[target].append(contour)
+            insort(named[target], contour, key=precedence)
     uses = {t: named[t] if t == LESION else named[t][:1] for t in targets.roles if t in named}
     settled = {LESION, *exceptions.values()}
     rivals = {t: named[t][1:] for t in uses if t not in settled and len(named[t]) > 1}

@@ -1,7 +1,7 @@
 """What an import has found. These hold patient data, and are stored only in its workspace."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from inference.formats.records import from_json
 from reviewapp.imports.workspace import Workspace
@@ -50,8 +50,12 @@ class Found:
 
 
 def found_in(space: Workspace, only: int | None = None) -> Iterator[Found]:
-    lines = space.read_lines(FOUND)
-    return (from_json(Found, line) for line in lines if only in (None, line["number"]))
+    for line in space.read_lines(FOUND):
+        if only not in (None, line["number"]):
+            continue
+        # By hand, since a page reads thousands of contours and `from_json` inspects each type.
+        contours = tuple(Contour(**each) for each in line.pop("contours"))
+        yield replace(from_json(Found, line), contours=contours)
 
 
 @dataclass

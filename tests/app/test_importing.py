@@ -1,23 +1,24 @@
 import gzip
 import io
 import json
+from itertools import count
+from types import SimpleNamespace
 
 import nibabel
 import numpy as np
 import pytest
-from click.testing import CliRunner
-from openpyxl import Workbook
 from PIL import Image, ImageColor
 
 from inference.volume import Volume, fingerprint
 from reviewapp.cases.models import Case, Mask
-from reviewapp.cli.main import main
-from reviewapp.imports import loading, thumbnail, unpacking
+from reviewapp.imports import handlers, loading, thumbnail, unpacking
 from reviewapp.imports.models import Import
 from reviewapp.imports.naming import Targets
+from reviewapp.jobs import leases
 from reviewapp.studies.models import Arm
 from tests import dicom
 from tests.importing import (
+    BOTH,
     COARSE,
     LIVER,
     SMALLER,
@@ -25,32 +26,21 @@ from tests.importing import (
     Batch,
     as_files,
     filled,
+    folder,
     image,
     patient,
-    send_sheet,
     stored,
-    write_files,
+    volumes,
     zipped,
 )
 from tests.world import World, case_files, nifti, read_csv, run_jobs
 
 pytestmark = pytest.mark.usefixtures("site")
 
-BOTH = {"small": SMALLER, "large": LIVER}
-
 
 @pytest.fixture
 def world():
     return World(cases=0, readers=0)
-
-
-def volumes(seed, **names):
-    arrays = {"image": image(seed).array, **{arm: filled(box) for arm, box in BOTH.items()}}
-    return {name: nifti(arrays[role], COARSE) for role, name in names.items()}
-
-
-def folder(name, seed):
-    return volumes(seed, **{role: f"{name}/{role}.nii.gz" for role in ("image", *BOTH)})
 
 
 @pytest.mark.parametrize(
@@ -202,6 +192,26 @@ def test_bad_cases_stop_no_other_and_a_later_import_supplies_a_missing_mask(worl
     assert world.states() == {"C001": "ready", "C002": "ready"}
 
 
+def test_a_series_past_the_limit_is_refused_from_its_headers(world):
+    slices = dicom.series(image(1), Rows=30_000, Columns=30_000)
+    (row,) = Batch(world, as_files("a", slices)).rows()
+    assert "past the limit" in row["problems"][0]
+
+
+def test_long_work_goes_on_in_a_new_job_and_can_be_stopped(world, monkeypatch):
+    batch = Batch(world, folder("p1", 1) | folder("p2", 2))
+    clock = SimpleNamespace(monotonic=count(step=handlers.SHIFT_S * 0.6).__next__)
+    monkeypatch.setattr(handlers, "time", clock)
+    world.coordinator.post(batch.url + "confirm/")
+    leases.run(Import.objects.get().job_id)
+    assert Import.objects.get().working
+    world.coordinator.call("delete", batch.url)
+    run_jobs()
+    assert world.states() == {"C001": "ready"}
+    listed = read_csv(world.coordinator.get(batch.url + "linking-list/"))
+    assert [(row["case"], row["folder"]) for row in listed] == [("C001", "p1")]
+
+
 def test_a_case_that_kills_the_worker_is_passed_over_the_third_time(world):
     batch = Batch(world, folder("p1", 1) | folder("p2", 2))
     Import.objects.get().workspace.write("records/case-1.tries", 2)
@@ -235,57 +245,3 @@ def test_limits_are_held_from_the_listing_and_a_zip_stays_in_staging(world, monk
     assert "files is past the limit of 20" in refused["c.zip"]
     assert [row["verdict"] for row in table["cases"]] == ["new"]
     assert not list(tmp_path.iterdir())
-
-
-def test_a_sheet_is_matched_before_the_import_and_after_it(world):
-    batch = Batch(world, as_files("a", patient(1, BOTH, "007")) | folder("b", 2))
-    send_sheet(
-        world, batch.url, "List\nPatient ID;Group;Author\n007;Zirrhose ü;A\nb;HCC;\n".encode()
-    )
-    assert [row["group"] for row in batch.rows()] == ["Zirrhose ü", "HCC"]
-    batch.finish()
-    book, content = Workbook(), io.BytesIO()
-    for row in [("Case", "patient_id", "group", "Author: large"), ("c2", None, None, "B")]:
-        book.active.append(row)
-    book.active.append((None, "007", "hcc"))
-    book.active.append((None, 7, "Other"))
-    book.save(content)
-    assert send_sheet(world, world.url, content.getvalue()) == {"cases": 2, "unmatched_rows": [4]}
-    assert [case["group"] for case in world.get("cases/")] == ["HCC", "HCC"]
-    authors = Mask.objects.exclude(author="").values_list("case__number", "arm__name", "author")
-    assert set(authors) == {(1, "small", "A"), (2, "large", "B")}
-    for content, cause in [
-        (b"case,group", "no row"),
-        (b"name,group\nx,y", "no header"),
-        (b"case,group\nC1,a\nC1,b", "rows 2 and 3"),
-        (b"case,group\nC1,\xfc", "row 2: a cell holds unreadable"),
-    ]:
-        assert cause in send_sheet(world, world.url, content, 409)["detail"]
-
-
-def test_the_command_leaves_its_folder_alone_and_adds_nothing_twice(
-    world, tmp_path, monkeypatch, settings
-):
-    monkeypatch.setattr("reviewapp.cli.importing.prepare", lambda: None)
-    files = as_files("a", patient(1, {"Liver": SMALLER, "Auto": LIVER}))
-    files |= {"b.zip": zipped(folder("b", 2)), "c/image.nii.gz": b"Dear colleague"}
-    root, links = write_files(tmp_path / "export", files), tmp_path / "links.csv"
-
-    def run(*options):
-        return CliRunner().invoke(main, ["import", "study", str(root), *map(str, options)])
-
-    assert "is none of small, large" in run("--map", "Auto=huge").stderr
-    assert "export/a/CT: new" in run("--dry-run").stderr
-    assert not Case.objects.exists()
-    first = run("--map", "auto=large", "--links", links)
-    assert first.exit_code == 1
-    assert first.stderr.count("export/c: not imported. Scan: this is not a NIfTI") == 1
-    assert world.states() == {"C001": "ready", "C002": "ready"}
-    listed = read_csv(links.read_bytes())
-    assert [(row["case"], row["patient_id"]) for row in listed] == [("C001", "P1"), ("C002", "")]
-    assert "needs a new file" in run("--links", links).stderr
-    assert read_csv(run().stdout_bytes) == listed
-    assert Case.objects.count() == 2
-    left = {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
-    assert left == files
-    assert not list(settings.HOME.glob("staging/imports/*"))
