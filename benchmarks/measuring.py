@@ -33,9 +33,14 @@ class Cost(NamedTuple):
 
 
 def timed(work: Callable[[], Any]) -> tuple[Cost, Any]:
-    wall, cpu = time.perf_counter(), time.process_time()
+    wall, cpu = time.perf_counter(), _cpu_seconds()
     result = work()
-    return Cost(time.perf_counter() - wall, time.process_time() - cpu), result
+    return Cost(time.perf_counter() - wall, _cpu_seconds() - cpu), result
+
+
+def _cpu_seconds() -> float:
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def in_turns(works: dict[str, Callable[[], Any]], turns: int = 3) -> dict[str, tuple[Cost, Any]]:

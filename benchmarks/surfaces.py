@@ -85,7 +85,7 @@ def cold(case: Path, slices: int) -> None:
         run = partial(subprocess.run, cwd=Path(folder, "same"), check=True, capture_output=True)
         commands = {line: partial(run, [program, *line.split()]) for line in lines}
         for line, (cost, _) in in_turns({**commands}, turns=5).items():
-            print(f"{cost.wall:.2f} s  segjury {line}")
+            print(f"{cost}  segjury {line}")
 
 
 def _masks(case: Path, slices: int) -> tuple[Volume, Volume]:

@@ -63,7 +63,7 @@ def _one_case(folder: Path, no_bf16: bool) -> dict[str, Cost]:
     step("metrics", lambda: [inference.compare(manual, mask) for mask in masks[1:]])
     step("viewer's scan", lambda: list(encode_scan(image, "CT").slabs))
     step("fingerprint", lambda: fingerprint(image))
-    step("write", lambda: [inference.write_volume(v, folder / "v.nii.gz") for v in (image, *masks)])
+    step("write", lambda: _write([image, *masks], folder))
     return costs
 
 
@@ -83,6 +83,11 @@ def _load(no_bf16: bool) -> Any:
 def _read(folder: Path) -> tuple[inference.Volume, inference.Volume]:
     image = inference.read_image(folder / "image.nii.gz")
     return image, inference.place_on(inference.read_mask(folder / "manual.nii.gz"), image)
+
+
+def _write(volumes: list[inference.Volume], folder: Path) -> None:
+    for number, volume in enumerate(volumes):
+        inference.write_volume(volume, folder / f"{number}.nii.gz")
 
 
 if __name__ == "__main__":
