@@ -45,7 +45,7 @@ def mask_suffixes() -> list[str]:
 
 
 def mask_file(mask: Mask, suffix: str) -> bytes:
-    """Its voxels, or its surface in RAS mm."""
+    """Its voxels, or its surface in the frame and unit of that format."""
     from inference.mesh import MESH_SUFFIXES, build_mesh, write_mesh
 
     voxels = read_mask(_stored(mask.voxel_file))

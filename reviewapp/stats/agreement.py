@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from reviewapp.stats import coefficients
-from reviewapp.stats.arrays import Floats, Ints
+from reviewapp.stats.arrays import Bools, Floats, Ints
 from reviewapp.stats.coefficients import Coefficient, Tally, crossed
 from reviewapp.stats.grid import Grid, counted
+from reviewapp.stats.intervals import wilson
 from reviewapp.stats.outcomes import BY_NAME, MAIN_OUTCOMES
 
 STATISTICS: dict[str, Coefficient] = {
@@ -35,12 +36,17 @@ WEIGHTED = ("gwet_ac2", "krippendorff_alpha_ordinal", *COHEN[1:])
 
 # With evenly split answers, 80% agreement is a kappa of 0.6 or more. Less is due to the split.
 _MOST, _LOW_KAPPA = 0.8, 0.6
+_ROUNDING = 1e-9
 # Within these, benchmarks/coverage_simulation.py finds that the intervals hold.
 FEWEST_CASES, MOST_ALIKE = 19, 0.9
 
 NO_PAIRS = "Undefined: no case has two answers."
 ALL_ALIKE = "Undefined: all answers are the same, which makes it 0/0."
 ONE_CASE = "No interval: only one case has two answers."
+PERFECT = "No interval: the answers agree on every case, so there is no variation to build one on."
+NO_SPREAD = "No interval: the standard error is zero, as when one reader never varies."
+BY_WILSON = "The standard error is zero, so this is Wilson’s interval on the cases."
+OWN_INTERVALS = "The intervals use SegJury’s own, unpublished adjustment; see Methods."
 NEARLY_ALIKE = (
     "Kappa is low only because nearly all answers are alike; see percent agreement and AC1."
 )
@@ -132,12 +138,18 @@ def bounded(statistic: str, tally: Tally) -> tuple[Floats, Floats, Floats]:
     return value, np.minimum(low.clip(floor), value), np.maximum(high.clip(max=1), value)
 
 
+def degenerate(statistic: str, tally: Tally) -> Bools:
+    """Where the data show no variation, all of an interval's width would be the added cases'."""
+    value, error = STATISTICS[statistic](tally)
+    return np.asarray((value > 1 - _ROUNDING) | (error < _ROUNDING))
+
+
 def caution(statistic: str, cases: int, commonest: float) -> str | None:
     """Why an interval may cover less than 92% of the time, given the commonest answer's share."""
     if cases < FEWEST_CASES:
         return FEW_CASES
     sensitive = "kappa" in statistic or "alpha" in statistic
-    return RARE_ANSWER if sensitive and commonest > MOST_ALIKE + 1e-9 else None
+    return RARE_ANSWER if sensitive and commonest > MOST_ALIKE + _ROUNDING else None
 
 
 def _estimates(statistics: Iterable[str], tally: Tally) -> Iterator[tuple[int, dict[str, Any]]]:
@@ -147,6 +159,7 @@ def _estimates(statistics: Iterable[str], tally: Tally) -> Iterator[tuple[int, d
     for statistic in statistics:
         if tally.categories == 2 and statistic in WEIGHTED:
             continue
+        flat = degenerate(statistic, tally)
         for study, (value, low, high) in enumerate(np.transpose(bounded(statistic, tally))):
             cases = int(paired[study])
             fields: dict[str, Any] = {"statistic": statistic, "cases": cases}
@@ -154,9 +167,19 @@ def _estimates(statistics: Iterable[str], tally: Tally) -> Iterator[tuple[int, d
                 fields["reason"] = ALL_ALIKE if cases else NO_PAIRS
             elif cases == 1:
                 fields |= {"value": float(value), "reason": ONE_CASE}
+            elif flat[study]:
+                fields |= {"value": float(value), **_without_spread(statistic, value, cases)}
             else:
                 fields |= {"value": float(value), "low": float(low), "high": float(high)}
                 fields["caution"] = caution(statistic, cases, commonest[study])
             if "kappa" in statistic and value < _LOW_KAPPA and lopsided[study]:
                 fields["note"] = NEARLY_ALIKE
             yield study, fields
+
+
+def _without_spread(statistic: str, value: float, cases: int) -> dict[str, Any]:
+    """A published interval where there is one, and otherwise why there is none."""
+    if statistic == "percent_agreement" and value in (0, 1):
+        low, high = wilson(float(value) * cases, cases)
+        return {"low": low, "high": high, "note": BY_WILSON}
+    return {"reason": PERFECT if value > 1 - _ROUNDING else NO_SPREAD}

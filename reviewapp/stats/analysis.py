@@ -26,7 +26,7 @@ UNPLANNED = Comparison()
 
 @dataclass(frozen=True)
 class ReadCounts:
-    """`total` is answered + missing + unreadable. "No preference" is an answer."""
+    """`total` is answered + missing + unreadable. `no_preference` and `partial` are answered."""
 
     reads: str
     cases: int
@@ -34,6 +34,7 @@ class ReadCounts:
     total: int
     answered: int
     no_preference: int
+    partial: int
     missing: int
     unreadable: int
 
@@ -113,6 +114,7 @@ def _count(name: str, reads: Sequence[Read]) -> ReadCounts:
         total=len(reads),
         answered=answered,
         no_preference=sum(read.no_preference for read in reads),
+        partial=sum(read.partial for read in reads),
         missing=len(reads) - answered - unreadable,
         unreadable=unreadable,
     )

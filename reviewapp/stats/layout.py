@@ -4,17 +4,19 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
-from reviewapp.stats.agreement import HEADLINE, Agreement
+from reviewapp.stats.agreement import HEADLINE, OWN_INTERVALS, Agreement
 from reviewapp.stats.analysis import ALL, ONE_PER_READER, Analysis
 from reviewapp.stats.arrays import grouped
-from reviewapp.stats.document import Table, as_text
+from reviewapp.stats.document import Table, as_text, filled
 from reviewapp.stats.intervals import Interval
 from reviewapp.stats.outcomes import MAIN_OUTCOMES, MAIN_VOTES
 from reviewapp.stats.votes import RULES, PartVote, Vote
 from reviewapp.stats.wording import (
     LABELS,
+    NO_INTERVAL,
     NOTHING,
     UNDEFINED,
+    WHY_NO_INTERVAL,
     interval,
     limits,
     percent,
@@ -40,6 +42,7 @@ _COUNT_LABELS = {
     "total": "Reads assigned",
     "answered": "Answered",
     "no_preference": "Answered “no preference”",
+    "partial": "Answered for only some sources",
     "missing": "Missing",
     "unreadable": "Unreadable",
 }
@@ -50,6 +53,14 @@ def shortened(table: Table) -> Table:
         return table
     note = f"These are the first {MAX_ROWS} of {len(table.rows)} rows; the JSON has all."
     return replace(table, rows=table.rows[:MAX_ROWS], note=sentences(table.note, note))
+
+
+def explained(table: Table) -> Table | None:
+    """The table if it has rows, saying why an estimate in it has no interval."""
+    if any(f"({NO_INTERVAL})" in cell for row in table.rows for cell in row):
+        why = f"There is {NO_INTERVAL} where {WHY_NO_INTERVAL}."
+        return replace(table, note=sentences(table.note, why))
+    return filled(table)
 
 
 def vote_tables(analysis: Analysis) -> list[Table]:
@@ -136,7 +147,8 @@ def coefficient_table(
         for start, found in grouped(shown, heading).items()
     )
     columns = ("Outcome", "Source", *(["Readers"] if who else []), "Cases")
-    note = sentences(note, *(f"[{number}] {remark}" for remark, number in footnotes.items()))
+    remarks = (f"[{number}] {remark}" for remark, number in footnotes.items())
+    note = sentences(note, *remarks, OWN_INTERVALS)
     return shortened(Table(title, (*columns, *map(LABELS.__getitem__, statistics)), rows, note))
 
 
@@ -157,6 +169,7 @@ def reads_table(analysis: Analysis) -> Table:
     rows = tuple(
         (label, *(str(getattr(counts, field)) for counts in sets))
         for field, label in _COUNT_LABELS.items()
+        if field != "partial" or every.partial
     )
     note = (
         "A read is one reader’s look at one case. Missing and unreadable reads are left out of "

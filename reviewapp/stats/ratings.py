@@ -68,6 +68,11 @@ class Read(NamedTuple):
         return any(map(NO_ANSWER.__ne__, self.answers.values()))
 
     @property
+    def partial(self) -> bool:
+        """Some of its sources have an answer and some have none, as when they are shown apart."""
+        return NO_ANSWER in self.answers.values() and self.answered
+
+    @property
     def no_preference(self) -> bool:
         return all(answer.preferred is False for answer in self.answers.values())
 

@@ -46,6 +46,12 @@ class Results:
         order = dict.fromkeys([*self.analysis.sources, *sorted(self.arms)])
         return [self.arms[arm] for arm in order]
 
+    @property
+    def primary_times(self) -> Times | None:
+        """The first clock on which a corrector did both of the planned arms of some case."""
+        planned = self.analysis.comparison.test, self.analysis.comparison.reference
+        return next((found for found in self.times if planned in found.matched), None)
+
     def to_json(self) -> dict[str, Any]:
         return {**self.analysis.to_json(), **plain(self)}
 

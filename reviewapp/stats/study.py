@@ -217,6 +217,12 @@ class StudyData:
         return self.protocol.primary_outcome if self.protocol else "preferred"
 
     @property
+    def primary_withheld(self) -> bool:
+        """Whether the primary round is still blind, though another was released."""
+        blind = self.conduct.blind_rounds if self.conduct else ()
+        return self.protocol is not None and self.protocol.primary_round in blind
+
+    @property
     def timed_corrections(self) -> list[Correction]:
         """Where time is the primary outcome, a repeat round is not averaged into it."""
         if self.protocol is None or self.primary_outcome != "time":

@@ -10,6 +10,8 @@ from reviewapp.stats.outcomes import OUTCOMES
 
 NOTHING = "–"
 UNDEFINED = "undefined"
+NO_INTERVAL = "no interval"
+WHY_NO_INTERVAL = "the cases are too few, or leave no variation to build one on"
 
 LABELS = {
     ALL: "All reads",
@@ -100,7 +102,7 @@ def interval(found: Interval | None, places: int, scale: float = 1, prefix: str 
         return UNDEFINED
     value = rounded(scale * found.value, places)
     if found.low is None or found.high is None:
-        return f"{value} (no interval)"
+        return f"{value} ({NO_INTERVAL})"
     low, high = rounded(scale * found.low, places), rounded(scale * found.high, places)
     return f"{value} ({prefix}{low} to {high})"
 

@@ -25,6 +25,7 @@ from reviewapp.cli.main import main
 from reviewapp.jobs.services import enqueue
 from reviewapp.reports.models import Measurement
 from tests.app.corrected import CORRECTED, LESION, REFERENCE, corrected_study
+from tests.importing import LIVER, SMALLER, Batch, as_files, patient
 from tests.world import AFFINE, RADII_MM, World, ball, run_jobs, scan
 
 pytestmark = pytest.mark.usefixtures("site")
@@ -177,6 +178,20 @@ def test_an_unblinded_case_and_its_files(tmp_path):
     assert (found.canonical().array == CORRECTED["large"]).all()
     logged = [entry.details["file"] for entry in Entry.objects.filter(action="exported")]
     assert sorted(logged) == ["C001.nii.gz", "C001.stl", "cases.zip", "dicom.zip"]
+
+
+def test_an_imported_scan_s_facts_reach_the_cohort_and_the_dicom_export(tmp_path):
+    world = World(cases=0)
+    series = patient(1, {"small": SMALLER, "large": LIVER}, ContrastBolusAgent="Iodine")
+    Batch(world, as_files("a", series)).finish()
+    world.open().readers[0].read_round()
+    world.unblind()
+    assert "Maker Model (1)" in page(world)
+    assert re.search(r'"grid-cases"><a href="cases/C001/">', page(world))
+    folder = unpacked(world, "dicom.zip", tmp_path) / "C001"
+    header = pydicom.dcmread(next((folder / "series").iterdir()))
+    assert (header.Manufacturer, header.ManufacturerModelName) == ("Maker", "Model")
+    assert (header.KVP, bool(header.ContrastBolusAgent)) == (120, True)
 
 
 def test_the_exports_give_the_page_s_numbers_with_the_protocol_s_arms(tmp_path):

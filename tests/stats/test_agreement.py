@@ -6,6 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy.stats import betabinom, t
 from statsmodels.stats import inter_rater
+from statsmodels.stats.proportion import proportion_confint
 
 from reviewapp.stats import agreement, coefficients
 from reviewapp.stats.coefficients import Tally
@@ -61,10 +62,24 @@ def test_sitting_together_is_noted_for_the_round_that_is_compared(round_together
     assert (agreement.SAT_TOGETHER in analysed(rows).agreement_notes) == (round_together == 1)
 
 
-def test_perfect_agreement_has_an_interval_that_narrows_with_the_cases():
-    few, many = (usable("fleiss_kappa", *["none none", "major major"] * n) for n in (10, 100))
-    assert (few.value, few.high) == (1, 1)
-    assert 0 < few.low < many.low < 1
+@pytest.mark.parametrize("unpaired", [[], ["none ."]])
+def test_perfect_agreement_has_wilsons_interval_or_none(unpaired):
+    found = analysed(graded(*["none none", "major major"] * 10, *unpaired))
+    entries = [e for e in (*found.agreement, *found.pairwise_agreement) if e.outcome == "edits"]
+    assert {entry.statistic for entry in entries} == set(agreement.STATISTICS)
+    for entry in entries:
+        assert entry.value == pytest.approx(1)
+        if entry.statistic == "percent_agreement":
+            limits = proportion_confint(20, 20, method="wilson")
+            assert (entry.low, entry.high) == pytest.approx(limits)
+        else:
+            assert (entry.low, entry.high, entry.reason) == (None, None, agreement.PERFECT)
+
+
+def test_a_reader_who_never_varies_leaves_cohens_kappa_without_an_interval():
+    entries = analysed(graded(*["none none", "none major"] * 10)).pairwise_agreement
+    kappa = pick(entries, outcome="usable", statistic="cohen_kappa")
+    assert (kappa.value, kappa.low, kappa.reason) == (pytest.approx(0), None, agreement.NO_SPREAD)
 
 
 def test_the_interval_adds_unanimous_and_split_cases():
@@ -74,13 +89,16 @@ def test_the_interval_adds_unanimous_and_split_cases():
     assert (found.low, found.high) == pytest.approx((share - half, share + half))
 
 
-def test_kappas_interval_covers_where_one_answer_is_rare():
-    """50 cases, three readers, prevalence 0.9 and kappa 0.4, in a beta-binomial population."""
+@pytest.mark.parametrize("kappa", [0.02, 0.4, 0.9])
+def test_kappas_interval_covers_where_one_answer_is_rare(kappa):
+    """50 cases, three readers and prevalence 0.9, in a beta-binomial population."""
     splits = np.array([[3, 0], [2, 1], [1, 2], [0, 3]], float)
-    chances = betabinom.pmf(range(4), 3, 0.9 * 1.5, 0.1 * 1.5)
+    chances = betabinom.pmf(range(4), 3, 0.9 * (1 / kappa - 1), 0.1 * (1 / kappa - 1))
     studies = np.random.default_rng(0).multinomial(50, chances, 4000).astype(float)
-    value, low, high = agreement.bounded("fleiss_kappa", Tally(splits, studies))
-    assert 0.92 <= np.mean(((low <= 0.4) & (high >= 0.4))[np.isfinite(value)]) <= 0.99
+    tally = Tally(splits, studies)
+    value, low, high = agreement.bounded("fleiss_kappa", tally)
+    given = np.isfinite(value) & ~agreement.degenerate("fleiss_kappa", tally)
+    assert 0.92 <= np.mean(((low <= kappa) & (high >= kappa))[given]) <= 0.99
 
 
 def test_regimes_that_fall_short_are_flagged():

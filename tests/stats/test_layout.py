@@ -31,13 +31,19 @@ def test_reasons_and_notes_are_footnotes():
     table = agreement_table(analysed(rows))
     assert table.rows[0][2:] == (
         "2",
-        "100% (0–100%) [1]",
+        "100% (34–100%) [1]",
         "undefined [2]",
-        "1.00 (−1.00 to 1.00) [1]",
+        "1.00 [3]",
     )
     assert table.note.endswith(
-        f"{agreement.SAT_TOGETHER} [1] {agreement.FEW_CASES} [2] {agreement.ALL_ALIKE}"
+        f"{agreement.SAT_TOGETHER} [1] {agreement.BY_WILSON} [2] {agreement.ALL_ALIKE} "
+        f"[3] {agreement.PERFECT} {agreement.OWN_INTERVALS}"
     )
+
+
+def test_a_read_that_skips_a_source_is_counted():
+    table = reads_table(analysed([row(edits="none"), row(source="manual")]))
+    assert ("Answered for only some sources", "1") in table.rows
 
 
 def test_no_answers_are_said_in_words():

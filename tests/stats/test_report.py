@@ -95,6 +95,57 @@ def test_what_weakens_a_study_is_said_beside_its_result():
     assert build_report(ct_study()).warnings == ()
 
 
+def words_of(report):
+    return " ".join(report.to_text().split())
+
+
+def timed_study(changed):
+    """Time is primary. `changed` gives what becomes of each correction, or None to drop it."""
+    study = mr_study(4)
+    made = tuple(filter(None, map(changed, study.corrections)))
+    return build_report(
+        replace(study, protocol=replace(study.protocol, primary_round=2), corrections=made)
+    )
+
+
+def test_a_primary_time_counts_only_the_cases_with_a_pair():
+    report = timed_study(lambda c: None if (c.case, c.position) == ("C001", 2) else c)
+    assert report.lead.startswith("Over 3 cases")
+    flow = report.figures["flow"].description
+    assert "No pair of measured times (n = 1). In the primary analysis (n = 3)" in flow
+    assert any("practice cannot be told" in warning for warning in report.warnings)
+    assert timed_study(lambda c: c if c.position == 1 else None).lead == findings.NO_PAIRED_TIMES
+
+
+def test_self_reported_times_lead_only_with_a_warning_where_no_measured_pair_exists():
+    def reported(made):
+        measured = (made.case, made.position) == ("C001", 1)
+        return made if measured else replace(made, minutes_self_reported=made.position)
+
+    report = timed_study(reported)
+    assert report.lead.startswith("Over 3 cases, the mean difference in self-reported minutes")
+    assert "was 1.0 (no interval), as the cases" in report.lead
+    assert "There is no interval where" in words_of(report)
+    assert any("rests on self-reported" in warning for warning in report.warnings)
+
+
+def test_a_primary_round_that_is_still_blind_is_not_called_unanswered():
+    study = ct_study(4)
+    conduct = s.Conduct(released_rounds=(2,), interim=True, blind_rounds=(1,))
+    report = build_report(replace(study, ratings=EMPTY.ratings, conduct=conduct))
+    assert report.lead == findings.WITHHELD
+    assert report.figures["flow"].description.endswith("Cases included (n = 4).")
+    assert "planned cases had" not in words_of(report)
+    assert "It has 0" not in words_of(report)
+
+
+def test_the_methods_define_the_clock_the_metrics_and_what_is_our_own():
+    text = words_of(build_report(replace(MR, geometry=())))
+    for words in ("first use of a tool", "five minutes without input", "HD95 is the larger"):
+        assert words in text
+    assert "SegJury’s own: it is unpublished" in words_of(build_report(ct_study(4)))
+
+
 def test_rows_name_their_cases_and_a_large_study_shows_only_some():
     report = build_report(ct_study(150, 2))
     linked = [table for table in tables_of(report) if table.cases]

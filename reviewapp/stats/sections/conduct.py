@@ -13,6 +13,7 @@ from reviewapp.stats.intervals import summary
 from reviewapp.stats.panel import verdict_scores
 from reviewapp.stats.results import Results
 from reviewapp.stats.study import Scan, StudyData
+from reviewapp.stats.times import SELF_REPORTED
 from reviewapp.stats.wording import NOTHING, counted, listed, rounded, sentences
 
 _MOST_REASONS = 8
@@ -25,12 +26,13 @@ def cases_section(results: Results) -> tuple[Section, ...]:
 
 
 def analysed_cases(results: Results) -> set[str]:
-    """Those with an answer in the primary round."""
+    """Those with an answer in the primary round. A time counts only as one of a pair."""
     study = results.study
     if study.primary_outcome == "panel":
         return {case for arm in verdict_scores(study.primary_verdicts).values() for case in arm}
     if study.primary_outcome == "time":
-        return {key(correction.case) for correction in study.timed_corrections}
+        planned, timed = results.analysis.comparison, results.primary_times
+        return set(timed.matched[planned.test, planned.reference][planned.test] if timed else ())
     return {read.case for read in study.ratings.one_per_reader if read.answered}
 
 
@@ -46,11 +48,20 @@ def _flow(results: Results) -> Figure | None:
         if others := sum(n for _, n in reasons[_MOST_REASONS:]):
             lines.append(f"Excluded (n = {others}): other reasons")
         steps.append((f"Cases imported (n = {flow.imported})", lines))
-    unanswered = included - analysed
-    lost = [f"Not answered, or unreadable (n = {unanswered})"] if unanswered else []
-    steps.append((f"Cases included (n = {included})", lost))
-    steps.append((f"Answered in the primary analysis (n = {analysed})", []))
+    if results.study.primary_withheld:
+        steps.append((f"Cases included (n = {included})", []))
+    else:
+        lost = [f"{_why_lost(results)} (n = {included - analysed})"] if included > analysed else []
+        steps.append((f"Cases included (n = {included})", lost))
+        steps.append((f"In the primary analysis (n = {analysed})", []))
     return Figure("flow", "Flow of cases", "", FlowChart(steps))
+
+
+def _why_lost(results: Results) -> str:
+    if results.study.primary_outcome != "time":
+        return "Not answered, or unreadable"
+    reported = results.primary_times and results.primary_times.clock == SELF_REPORTED
+    return f"No pair of {'self-reported' if reported else 'measured'} times"
 
 
 def _cohort(scans: Sequence[Scan]) -> Table | None:

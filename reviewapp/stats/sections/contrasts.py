@@ -3,7 +3,8 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from reviewapp.stats.comparisons import C, PairedShares, Preference
-from reviewapp.stats.document import Table, filled
+from reviewapp.stats.document import Table
+from reviewapp.stats.layout import explained
 from reviewapp.stats.significance import ALPHA
 from reviewapp.stats.wording import (
     LABELS,
@@ -45,7 +46,7 @@ def contrast_table(
     else:
         cells = {"First": lambda c: arms[c.test], "Second": lambda c: arms[c.reference], **cells}
     rows = tuple(tuple(str(cell(contrast)) for cell in cells.values()) for contrast in family)
-    return filled(Table(title, tuple(cells), rows, note))
+    return explained(Table(title, tuple(cells), rows, note))
 
 
 def preference_table(family: Sequence[Preference], arms: Names) -> Table | None:

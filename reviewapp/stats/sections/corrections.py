@@ -7,6 +7,7 @@ from reviewapp.stats.cells import natural
 from reviewapp.stats.charts import PairedTimes
 from reviewapp.stats.comparisons import PairedMeans
 from reviewapp.stats.document import Block, Figure, Section, Table, filled, section
+from reviewapp.stats.layout import explained
 from reviewapp.stats.results import Results
 from reviewapp.stats.sections.contrasts import contrast_table
 from reviewapp.stats.sections.readers import MAX_CASES
@@ -15,6 +16,7 @@ from reviewapp.stats.wording import (
     CLOCKS,
     LABELS,
     NOTHING,
+    WHY_NO_INTERVAL,
     counted,
     interval,
     listed,
@@ -75,11 +77,12 @@ def times_sentence(found: Times, arms: Names) -> str | None:
     paired = found.paired[0]
     holm = " after Holm’s correction" if len(found.paired) > 1 else ""
     tested = f"Wilcoxon’s test, {p_words(paired.p_holm)}{holm}" if paired.p else "no case differed"
+    why = f", as {WHY_NO_INTERVAL}" if paired.difference.low is None else ""
     return (
         f"Over {counted(paired.cases, 'case')}, the mean difference in "
         f"{'self-reported' if found.clock == SELF_REPORTED else 'measured'} minutes, "
         f"{arms[paired.test]} minus {arms[paired.reference]}, was "
-        f"{interval(paired.difference, 1, prefix='95% CI ')}; {tested}."
+        f"{interval(paired.difference, 1, prefix='95% CI ')}{why}; {tested}."
     )
 
 
@@ -162,7 +165,7 @@ def _order(found: Times, arms: Names) -> Table | None:
         "In minutes, with 95% confidence intervals, from a regression of each case’s difference on "
         "its order. A negative effect means that the later correction was quicker."
     )
-    return filled(Table(_titled("Order effect", found), columns, rows, note))
+    return explained(Table(_titled("Order effect", found), columns, rows, note))
 
 
 def _reliability(found: Times, arms: Names) -> Table | None:
@@ -179,7 +182,7 @@ def _reliability(found: Times, arms: Names) -> Table | None:
         *dict.fromkeys(r.reason for r in found.reliability),
     )
     columns = ("Arm", "Cases", "Form", "ICC (95% CI)")
-    return filled(Table(_titled("Agreement between correctors", found), columns, rows, note))
+    return explained(Table(_titled("Agreement between correctors", found), columns, rows, note))
 
 
 def _sizes(results: Results) -> Table | None:

@@ -9,10 +9,11 @@ from reviewapp.stats.results import Results
 from reviewapp.stats.sections.conduct import analysed_cases
 from reviewapp.stats.sections.contrasts import preference_sentence
 from reviewapp.stats.sections.corrections import times_sentence
-from reviewapp.stats.study import StudyData
+from reviewapp.stats.times import SELF_REPORTED
 from reviewapp.stats.wording import LABELS, counted, listed, sentences, share_words
 
 NO_RESULT = "There is no primary result: no case has an answer for the primary outcome."
+NO_PAIRED_TIMES = "There is no primary result: no corrector has a time for both arms of a case."
 WITHHELD = "There is no primary result yet: the primary round is still blind."
 PILOT = "This is a pilot and was not blind: its readers may have known the source of each contour."
 
@@ -21,7 +22,7 @@ def lead(results: Results, arms: Mapping[str, str]) -> str:
     """No other outcome stands in for the one that a protocol names."""
     study, analysis = results.study, results.analysis
     planned = analysis.comparison.test, analysis.comparison.reference
-    if study.protocol and study.protocol.primary_round in _blind_rounds(study):
+    if study.primary_withheld:
         return WITHHELD
     if study.primary_outcome == "panel":
         judged = results.panel[0].arms if study.primary_verdicts else ()
@@ -29,7 +30,8 @@ def lead(results: Results, arms: Mapping[str, str]) -> str:
         found = "The panel found the contour ready for surgical planning in"
         return f"{found} {shares}." if shares else NO_RESULT
     if study.primary_outcome == "time":
-        return (times_sentence(results.times[0], arms) if results.times else None) or NO_RESULT
+        timed = results.primary_times
+        return (times_sentence(timed, arms) if timed else None) or NO_PAIRED_TIMES
     if study.primary_outcome == "preferred":
         if any((found.test, found.reference) == planned for found in analysis.preference):
             return preference_sentence(analysis.preference, arms)
@@ -43,10 +45,6 @@ def lead(results: Results, arms: Mapping[str, str]) -> str:
     return NO_RESULT
 
 
-def _blind_rounds(study: StudyData) -> tuple[int, ...]:
-    return study.conduct.blind_rounds if study.conduct else ()
-
-
 def warnings(results: Results) -> Iterator[str]:
     study, cases = results.study, len(analysed_cases(results))
     if study.pilot:
@@ -56,13 +54,18 @@ def warnings(results: Results) -> Iterator[str]:
     if study.unmeasured:
         yield f"Geometry is incomplete: {counted(study.unmeasured, 'case')} not yet fully measured."
     size = study.protocol.sample_size if study.protocol else None
-    if size and cases < size.cases:
+    if size and cases < size.cases and not study.primary_withheld:
         yield f"Only {cases} of the {counted(size.cases, 'planned case')} had an answer."
     if 0 < cases < FEWEST_CASES:
         yield (
             f"With {counted(cases, 'case')}, every estimate is rough. The intervals’ coverage has "
             f"been checked only from {FEWEST_CASES} cases on."
         )
+    if study.primary_outcome == "time" and (timed := results.primary_times):
+        if timed.clock == SELF_REPORTED:
+            yield "No case has measured times for both arms, so this rests on self-reported ones."
+        if confounded := timed.order[0].reason:
+            yield confounded
     guessed = results.machine_guessed
     if guessed and guessed.share.low > guessed.chance:
         yield "Readers told the machine’s contour more often than by chance: the blind was partial."
@@ -74,7 +77,7 @@ def limits_section(results: Results) -> tuple[Section, ...]:
     if not (results.analysis.votes or results.panel or results.times):
         return ()
     _, single = results.analysis.reads
-    lost = single.missing + single.unreadable
+    lost = single.missing + single.unreadable + single.partial
     return section(
         "What these data cannot show",
         sentences(
@@ -84,8 +87,8 @@ def limits_section(results: Results) -> tuple[Section, ...]:
             "A test that finds no difference does not show that the arms are equivalent.",
             "Results other than the primary one are exploratory, and are not corrected for the "
             "number of outcomes.",
-            f"{lost} of {single.total} reads are missing or unreadable; if those were the harder "
-            "cases, the results are too kind."
+            f"{lost} of {single.total} reads are missing, unfinished or unreadable; if those were "
+            "the harder cases, the results are too kind."
             if lost
             else None,
             "A panel gives one joint verdict, which says nothing of how far its members agreed."

@@ -20,13 +20,22 @@ _NO_PROTOCOL = (
 )
 _VOTES = (
     "Preference is tested by an exact sign test on the cases’ majorities, with ties left out and "
-    "counted. Agreement is given as percent agreement, Fleiss’ kappa and Gwet’s AC1; each interval "
+    "counted. Agreement is given as percent agreement, Fleiss’ kappa and Gwet’s AC1. Each interval "
     "is Student’s on the linearised standard error, after adding 1½ unanimous and 1½ evenly split "
-    "cases, which keeps its coverage when one answer is rare."
+    "cases. This adjustment is SegJury’s own: it is unpublished and rests on simulation, in which "
+    "the usual interval was far too narrow when one answer was rare. Other programs will give the "
+    "same estimates with other limits. Where the cases do not vary, as at perfect agreement, a "
+    "coefficient has no interval, and percent agreement of 0 or 100% has Wilson’s."
 )
 _TIMES = (
     "Times are compared within corrector and case, by the mean difference with Student’s interval "
-    "and by Wilcoxon’s signed-rank test."
+    "and by Wilcoxon’s signed-rank test. Where the order varies, its effect comes from a "
+    "regression of each case’s difference on its order. Self-reported times are analysed apart."
+)
+_CLOCK = (
+    "The first change is the first use of a tool, and a mask accepted with no edit takes zero "
+    "minutes from it. No time includes pauses or the time between sittings. After five minutes "
+    "without input the editor pauses itself, counted from the last input."
 )
 
 
@@ -35,12 +44,15 @@ def methods_section(results: Results) -> tuple[Section, ...]:
     statistics = analysis_plan(bool(results.analysis.votes), bool(results.times), len(results.arms))
     if protocol is None:
         return section("Methods", _NO_PROTOCOL, statistics)
-    readers = f" and {counted(single.readers, 'individual reader')}" if single.readers else ""
+    cases = counted(len(analysed_cases(results)), "case")
+    readers = f", and {counted(single.readers, 'individual reader')}" if single.readers else ""
     return section(
         "Methods",
         sentences(
             design(protocol),
-            f"It has {counted(len(analysed_cases(results)), 'answered case')}{readers}.",
+            None
+            if results.study.primary_withheld
+            else f"It has {cases} in its primary analysis{readers}.",
             procedure(protocol),
         ),
         sentences(primary_outcome(protocol, results.arms), sample_size(protocol)),
@@ -75,6 +87,9 @@ def procedure(protocol: Protocol) -> str:
         "They also say which contour they prefer, if any."
         if individual and protocol.asks_preference
         else None,
+        "They see one contour at a time, and are asked for no preference."
+        if individual and not protocol.asks_preference
+        else None,
         f"Each case goes to {counted(protocol.readers_per_case, 'reader')}."
         if protocol.readers_per_case
         else None,
@@ -104,7 +119,7 @@ def _corrections(protocol: Protocol) -> str:
     washout = f", with at least {counted(days, 'day')} between a case’s arms" if days else ""
     return (
         f"Arms are corrected one at a time, {order}{washout}. The primary measure of effort is "
-        f"{CLOCKS[protocol.primary_time]}. The editor’s level-set tool is "
+        f"{CLOCKS[protocol.primary_time]}. {_CLOCK} The editor’s level-set tool is "
         f"{'offered' if protocol.allow_snap else 'switched off'}."
     )
 
@@ -116,7 +131,10 @@ def primary_outcome(protocol: Protocol, arms: Mapping[str, str]) -> str:
     panel = protocol.primary_outcome == "panel"
     passing = "ready for surgical planning" if panel else "clinically usable (no or minor edits)"
     outcome = {
-        "preferred": f"the share of cases in which most readers prefer {test} to {reference}",
+        "preferred": (
+            f"the share of cases in which most readers prefer {test} to {reference}, among those "
+            "with a majority for either"
+        ),
         "usable": f"the share of cases that most readers find {passing}, for each arm",
         "panel": f"the share of cases that the panel finds {passing}, for each arm",
         "time": f"the difference in correction time between {test} and {reference}",

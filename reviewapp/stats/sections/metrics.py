@@ -9,10 +9,12 @@ from reviewapp.stats.comparisons import PairedMeans
 from reviewapp.stats.document import Figure, Section, Table, filled, section
 from reviewapp.stats.geometry import METRICS, MetricSet
 from reviewapp.stats.intervals import Summary
+from reviewapp.stats.layout import explained
 from reviewapp.stats.results import Results
 from reviewapp.stats.sections.contrasts import contrast_table
 from reviewapp.stats.sections.readers import MAX_CASES
 from reviewapp.stats.wording import (
+    CLOCKS,
     LABELS,
     NOTHING,
     UNDEFINED,
@@ -55,10 +57,13 @@ def geometry_section(results: Results) -> tuple[Section, ...]:
         "reading of the border removal of Nainamalai et al."
     )
     eroded = [found for found in results.geometry if found.border]
-    corrected = "A correction starts from the arm’s mask, so it is no independent reference."
+    corrected = (
+        "A correction starts from the arm’s mask, so it is no independent reference. The union and "
+        "the intersection are of one corrector’s corrections of every arm of a case."
+    )
     return section(
         "Geometry",
-        _definitions(results) if whole else None,
+        _definitions(results) if whole or results.correction_geometry else None,
         _summaries(results, f"Metrics {against}", whole),
         _figure(results, whole),
         contrast_table("Paired metrics", results.paired_geometry, results.arms, columns, note),
@@ -88,7 +93,9 @@ def _heading(metric: str) -> str:
 
 
 def _definitions(results: Results) -> str:
-    used = {row.metrics.get("surface_dice_tolerance_mm") for row in results.study.geometry}
+    scored = [row.metrics for row in results.study.geometry]
+    scored += [row.metrics for row in results.study.correction_geometry]
+    used = {metrics.get("surface_dice_tolerance_mm") for metrics in scored}
     tolerances = listed(f"{mm:g}" for mm in sorted(mm for mm in used if mm is not None))
     return sentences(
         "Over- and under-segmentation are twice the volume wrongly included, or wrongly left out, "
@@ -187,8 +194,11 @@ def _predictions(results: Results) -> Table | None:
         "of correlations: this is exploratory. A higher grade means more edits; “cannot agree” "
         "ranks between no and yes. It is undefined with under three cases, or no variation."
     )
+    if "time" in targets:
+        note += f" The correction time is {CLOCKS[results.times[0].clock]}."
     columns = ("Arm", "Metric", *(_TARGETS[target] for target in targets))
-    return filled(Table("How well each metric predicts the clinicians", columns, tuple(rows), note))
+    title = "How well each metric predicts the clinicians"
+    return explained(Table(title, columns, tuple(rows), note))
 
 
 def _by_case(results: Results, found: MetricSet) -> Table:
