@@ -115,7 +115,8 @@ def agreement_table(analysis: Analysis) -> Table:
     table = coefficient_table(
         analysis, "Agreement between readers", analysis.agreement, HEADLINE, note
     )
-    return table if table.rows else replace(table, note="There are no answers to compare.")
+    none = "Undefined: no case was answered by two readers, so there are no answers to compare."
+    return table if table.rows else replace(table, note=none)
 
 
 def coefficient_table(
@@ -141,6 +142,8 @@ def coefficient_table(
         return *names, *([who(entry)] if who else []), str(entry.cases)
 
     shown = [e for e in entries if e.outcome in MAIN_OUTCOMES and e.statistic in statistics]
+    if not any(entry.cases for entry in shown):  # one reader: every cell would say "undefined"
+        shown = []
     shown.sort(key=lambda entry: MAIN_OUTCOMES.index(entry.outcome))
     rows = tuple(
         (*start, *map(cell, map({entry.statistic: entry for entry in found}.get, statistics)))

@@ -47,7 +47,7 @@ class SampleSize:
 
 @dataclass(frozen=True)
 class Protocol:
-    """`asks_preference` is false where readers see one contour at a time."""
+    """`asks_preference` is false where readers do not see all of a case's contours at once."""
 
     name: str
     design: Literal["preference", "panel"] = "preference"

@@ -33,6 +33,7 @@ def build_report(study: StudyData) -> Report:
     judgements = [readers.comparison_section(analysis), verdicts.panel_section(results)]
     if study.primary_outcome == "panel":
         judgements.reverse()
+    times, times_first = corrections.times_section(results), study.primary_outcome == "time"
     return Report(
         title=protocol.name if protocol else "Review of segmentations",
         subtitle="Results of a pilot, not blind" if study.pilot else "Results",
@@ -40,12 +41,13 @@ def build_report(study: StudyData) -> Report:
         warnings=tuple(findings.warnings(results)),
         sections=(
             *conduct.cases_section(results),
+            *(times if times_first else ()),
             *judgements[0],
             *judgements[1],
             *readers.votes_section(analysis),
             *readers.agreement_section(analysis),
             *verdicts.questions_section(results),
-            *corrections.times_section(results),
+            *(() if times_first else times),
             *metrics.geometry_section(results),
             *verdicts.blinding_section(results),
             *conduct.conduct_section(study),

@@ -67,3 +67,17 @@ def test_the_analysis_plan_shows_the_cases_needed_and_is_fixed_on_opening(page_o
     page.reload()
     expect(page.get_by_label("Expected preference")).to_be_disabled()
     expect(page.get_by_text("Cases needed: 97,")).to_be_visible()
+
+
+def test_a_case_opens_from_beside_the_result_and_from_under_the_grid(page_of):
+    world = World(cases=2).open()
+    world.readers[0].read_round()
+    world.unblind()
+    page = page_of(world.coordinator)
+    page.goto(f"/studies/{world.id}/results/")
+    page.get_by_label("Primary result").get_by_role("link", name="Open a case").click()
+    expect(page.locator("#open-a-case").get_by_role("link", name="C001")).to_be_in_viewport()
+    assert violations(page) == []
+    page.get_by_role("navigation", name="column’s case").get_by_role("link", name="C002").click()
+    expect(page.get_by_text("Slice 9 of 16")).to_be_visible()
+    assert page.url.endswith("/cases/C002/")

@@ -49,6 +49,8 @@ def test_a_read_that_skips_a_source_is_counted():
 def test_no_answers_are_said_in_words():
     assert vote_tables(analysed([])) == []
     assert "no answers" in as_text(agreement_table(analysed([])))
+    one_reader = agreement_table(analysed(graded("none", "major")))
+    assert (one_reader.rows, "no case was answered by two" in one_reader.note) == ((), True)
 
 
 @given(studies())

@@ -111,6 +111,7 @@ def timed_study(changed):
 def test_a_primary_time_counts_only_the_cases_with_a_pair():
     report = timed_study(lambda c: None if (c.case, c.position) == ("C001", 2) else c)
     assert report.lead.startswith("Over 3 cases")
+    assert report.sections[1].title == "Correction times"
     flow = report.figures["flow"].description
     assert "No pair of measured times (n = 1). In the primary analysis (n = 3)" in flow
     assert any("practice cannot be told" in warning for warning in report.warnings)

@@ -87,7 +87,7 @@ def procedure(protocol: Protocol) -> str:
         "They also say which contour they prefer, if any."
         if individual and protocol.asks_preference
         else None,
-        "They see one contour at a time, and are asked for no preference."
+        "They do not see all of a case’s contours at once, and are asked for no preference."
         if individual and not protocol.asks_preference
         else None,
         f"Each case goes to {counted(protocol.readers_per_case, 'reader')}."
