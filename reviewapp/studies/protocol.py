@@ -10,6 +10,7 @@ from inference.levelset.presets import DEFAULT_PRESET
 from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
 from reviewapp.errors import Refusal
+from reviewapp.stats import cells
 from reviewapp.studies import designs, people, rounds
 from reviewapp.studies.access import lock
 from reviewapp.studies.models import Arm, Question, Role, Study, Task
@@ -96,7 +97,8 @@ def add_arm(
     """A level set refines the arm named `base`, or else the network's mask."""
     lock(study, Study.Stage.DRAFT)
     arms = {arm.name.casefold(): arm for arm in study.arms.all()}
-    if name.casefold() in (*arms, *RESERVED_ARM_NAMES, FEEDER_NAME):
+    # By the statistics' spelling, in which "Auto  1" and "auto 1" are one source.
+    if cells.key(name) in map(cells.key, (*arms, *RESERVED_ARM_NAMES, FEEDER_NAME)):
         raise Refusal(f"The name “{name}” is taken. Choose another for this arm.")
     if sum(arm.compared for arm in arms.values()) >= MAX_ARMS:
         raise Refusal(f"A study can compare at most {MAX_ARMS} arms.")

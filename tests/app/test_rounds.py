@@ -178,3 +178,8 @@ def test_unblinding_names_what_would_be_lost():
     for said in (world.refused("unblind/"), overview):
         assert "changes that are not submitted" in said
         assert "not yet asked which contour" in said
+
+
+def test_arms_that_the_statistics_could_not_tell_apart_are_refused():
+    world = World(cases=0, readers=0, arms=("small a", "large"))
+    assert "is taken" in world.refused("arms/", name="Small  A", source="uploaded")
