@@ -69,6 +69,8 @@ def test_the_framing_owes_nothing_to_the_mask_in_view(screen, server):
     views = []
     for name, mask in (("alone", LIVER), ("leaky", LEAKY)):
         screen.show(server.add(name, volume(IMAGE), [volume(mask)]) | {"box": BOX})
+        # The page's timers fire in order, so by then the model is drawn with smooth edges.
+        screen.run("new Promise((done) => setTimeout(done, 450))")
         liver = red_shapes(screen.pixels("models"))[0]
         views.append((screen.position, screen.pixels("axial"), centre(liver), liver.sum()))
     assert views[0][0] == views[1][0]
