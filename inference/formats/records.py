@@ -91,7 +91,8 @@ class Scan:
     def summary(self) -> str:
         """Such as "CT series 4, acquisition 2, 88 slices"."""
         series = "" if self.series_number is None else f" series {self.series_number}"
-        parts = (self.modality + series, self.label, f"{len(self.frames)} slices")
+        count = len(self.frames)
+        parts = (self.modality + series, self.label, f"{count} slice{'s' * (count != 1)}")
         return ", ".join(filter(None, parts))
 
 

@@ -15,7 +15,9 @@ A load raises `ImagingError`. Store its `.cause`, never its text, which may name
 structures.
 """
 
+import filecmp
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -40,7 +42,7 @@ def survey(paths: Iterable[Path]) -> Survey:
     DICOM is known by its content, and other formats by their suffix. No pixel is read.
     """
     series: dict[Series, dict[Any, Frame]] = {}
-    sets: dict[Any, StructureSet] = {}
+    sets: list[StructureSet] = []
     volumes, aside = [], []
     for path in paths:
         found, new = _examine(path), True
@@ -49,8 +51,8 @@ def survey(paths: Iterable[Path]) -> Survey:
         elif isinstance(found, VolumeFile):
             volumes.append(found)
         elif isinstance(found, StructureSet):
-            key = (found.uid or found.file, found.referenced_series, found.structures)
-            new = sets.setdefault(key, found) is found
+            new = not any(is_copy(found.file, held.file) for held in sets if held.uid == found.uid)
+            sets += [found] * new
         else:
             for frame in found:
                 held = series.setdefault(frame.series, {})
@@ -60,7 +62,7 @@ def survey(paths: Iterable[Path]) -> Survey:
     sorted_out = list(_acquisitions(series))
     scans = [each for each in sorted_out if isinstance(each, Scan)]
     aside += [each for each in sorted_out if isinstance(each, SetAside)]
-    return Survey(tuple(scans), tuple(sets.values()), tuple(volumes), tuple(aside))
+    return Survey(tuple(scans), tuple(sets), tuple(volumes), tuple(aside))
 
 
 def load_scan(scan: Scan) -> Loaded:
@@ -91,6 +93,13 @@ def is_dicom(path: Path) -> bool:
         start = file.read(132)
     # Without the preamble, a file starts with an early element of group 2 or group 8.
     return start[128:] == b"DICM" or (start[:2] in (b"\2\0", b"\x08\0") and start[3:4] == b"\0")
+
+
+def is_copy(file: str, other: str) -> bool:
+    """By their bytes, since a script that edits contours often leaves the file's UID as it was."""
+    with suppress(OSError):
+        return filecmp.cmp(file, other, shallow=False)
+    return False
 
 
 def _examine(path: Path) -> "list[Frame] | StructureSet | VolumeFile | SetAside":

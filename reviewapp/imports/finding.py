@@ -35,7 +35,7 @@ def find_cases(
     sorter.sort(entries())
     every = sorted(sorter.series.values(), key=lambda series: _natural(_name(series)))
     pairing = Pairing(space, every)
-    for mask in sorter.masks.values():
+    for mask in sorter.masks:
         owners = pairing.owners(mask)
         for series in owners:
             series.masks.append(mask)

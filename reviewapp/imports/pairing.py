@@ -29,7 +29,7 @@ class Pairing:
 
     def owners(self, mask: MaskFile) -> list[Series]:
         if mask.file:
-            return self._nearest(mask)
+            return [series for series in self._nearest(mask) if not _of_another(mask, series)]
         found = self.space.record(StructureSet, mask.record)
         named = [series for uid in found.referenced_series for series in self.by_uid.get(uid, [])]
         framed = self.by_frame.get(found.frame_of_reference_uid, [])
@@ -79,6 +79,13 @@ def _shared_numbers(mask: MaskFile, series: Series) -> int:
     own, other = (re.findall("[0-9]+", path) for path in _paths(mask, series))
     same = [a.lstrip("0") == b.lstrip("0") for a, b in zip(own, other, strict=False)]
     return -1 if same[:1] == [False] else len(list(takewhile(bool, same)))
+
+
+def _of_another(mask: MaskFile, series: Series) -> bool:
+    """Whether the paths first differ in a number, as "case2_liver" and "case1_ct" do."""
+    own, other = (re.split("0*([0-9]+)", path.casefold()) for path in _paths(mask, series))
+    differing = (n for n, (a, b) in enumerate(zip(own, other, strict=False)) if a != b)
+    return next(differing, 0) % 2 == 1  # the numbers are at the odd places
 
 
 def _without_name(path: str, series: Series) -> str | None:

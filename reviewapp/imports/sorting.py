@@ -1,7 +1,7 @@
 """Sorting files into scans and files of masks, a folder at a time so that memory stays level."""
 
-import json
 import re
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -22,6 +22,7 @@ from reviewapp.imports.workspace import Workspace
 Size = tuple[int, ...]
 SCAN_WORDS = "image|imaging|img|scan|volume|ct|mri?|t1|t2"
 _ANY_SCAN = re.compile(SCAN_WORDS, re.IGNORECASE)
+_DOSE = re.compile(r"(rt[ _-]?)?dose(?![a-z])", re.IGNORECASE)
 
 
 @dataclass
@@ -74,9 +75,10 @@ class Sorter:
     def __init__(self, space: Workspace, asides: Asides, targets: Collection[str]) -> None:
         self.space, self.asides, self.targets = space, asides, set(map(plain, targets))
         self.series: dict[tuple[str, ...], Series] = {}
-        self.masks: dict[object, MaskFile] = {}
+        self.masks: list[MaskFile] = []
         self.details: dict[PurePosixPath, dict[str, str]] = {}
         self._records = 0
+        self._sets: dict[str, list[str]] = defaultdict(list)
 
     def sort(self, entries: Iterable[Entry]) -> None:
         for folder, held in groupby(entries, lambda entry: entry.name.parent):
@@ -139,12 +141,12 @@ class Sorter:
             series.warnings.append("This series is here twice, in two folders. One copy is used.")
 
     def _add_set(self, name: PurePosixPath, found: StructureSet) -> None:
-        key = json.dumps([found.uid or found.file, found.referenced_series, found.kind])
-        names = hash(found.structures)
-        if (key, names) in self.masks:
+        namesakes = self._sets[found.uid]
+        if any(survey.is_copy(found.file, file) for file in namesakes):
             self.asides.add(str(name), "a second copy of another file", damaged=False)
         else:
-            self.masks[key, names] = MaskFile(name, self._keep(found))
+            namesakes.append(found.file)
+            self.masks.append(MaskFile(name, self._keep(found)))
 
     def _add_volume(self, name: PurePosixPath, source: Source, size: Size = ()) -> None:
         self.series[source.file,] = Series(name.parent, [source], size, name.name)
@@ -158,13 +160,15 @@ class Sorter:
             structures = structures_in(volume.file)
         except ImagingError as error:
             meant_as_mask = images or plain(stem_of(name)) in self.targets
-            if error.cause == NOT_A_MASK and not meant_as_mask:
+            if error.cause == NOT_A_MASK and _DOSE.match(name.name):
+                self.asides.add(str(name), "a dose file", damaged=False)
+            elif error.cause == NOT_A_MASK and not meant_as_mask:
                 self._add_volume(name, as_scan, volume.size)
             else:
                 self.asides.add(str(name), error.cause)
             return
         record = self._keep({"named": bool(volume.structures), "structures": structures})
-        self.masks[volume.file] = MaskFile(name, record, volume.file, volume.size)
+        self.masks.append(MaskFile(name, record, volume.file, volume.size))
 
 
 def _is_named_image(name: PurePosixPath) -> bool:

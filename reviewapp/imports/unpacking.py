@@ -21,9 +21,11 @@ from reviewapp.imports.workspace import Workspace, workspaces
 
 MAX_FILES = 500_000
 MAX_BYTES = 500 * 10**9
+MAX_ZIP_DEPTH = 3
 MANIFEST = "manifest"
 _SUFFIXES = (*SUFFIXES, ".nhdr", ".mhd")
 _VOXELS_BESIDE_A_HEADER = (".raw", ".zraw", ".raw.gz", ".raw.bz2")
+_OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".iso")
 _ZIP_ERRORS = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error)
 _BAD_ZIP = "a zip that is damaged, has a password or uses an unusual compression"
 
@@ -102,16 +104,19 @@ class Unpacker:
             inner[:] = sorted(n for n in inner if os.path.realpath(Path(folder, n)) not in visited)
             yield from (entry(Path(folder, name)) for name in sorted(names))
 
-    def _opened(self, entries: Iterable[Entry]) -> Iterator[Entry]:
+    def _opened(self, entries: Iterable[Entry], depth: int = 0) -> Iterator[Entry]:
         archives = []
         for entry in entries:
-            if entry.name.suffix.lower() == ".zip" and not is_hidden(entry.name):
+            name = entry.name.name.lower()
+            if is_hidden(entry.name) or not name.endswith((".zip", *_OTHER_ARCHIVES)):
+                yield entry
+            elif name.endswith(".zip") and depth < MAX_ZIP_DEPTH:
                 archives.append(entry)
             else:
-                yield entry
+                self.asides.add(str(entry.name), "an archive that must be unpacked first")
         for archive in archives:
             try:
-                yield from self._unzipped(archive)
+                yield from self._opened(self._unzipped(archive), depth + 1)
             except Refusal as refusal:
                 self.asides.add(str(archive.name), f"a zip that is too large. {refusal}"[:-1])
             except _ZIP_ERRORS:

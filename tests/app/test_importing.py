@@ -174,6 +174,49 @@ def test_volume_files_find_their_scans_in_the_usual_layouts(world):
     assert np.array_equal(stored(3, "small"), filled(SMALLER))
 
 
+def test_a_mask_whose_scan_is_absent_goes_to_no_neighbour(world):
+    files = volumes(1, image="a/case1_ct.nii.gz", large="a/case01_large.nii.gz")
+    files |= volumes(2, image="b/3.1_ct.nii.gz") | volumes(3, image="b/4.1_ct.nii.gz")
+    orphans = volumes(4, small="a/case2_small.nii.gz", large="b/3.2_large.nii.gz")
+    table = Batch(world, files | orphans).table()
+    assert [row["structures"] for row in table["cases"]] == [["case_large"], [], []]
+    assert table["set_aside"][0]["names"] == list(orphans)
+
+
+def test_a_converted_dose_is_no_case(world):
+    files = volumes(1, image="a/ct.nii.gz", small="a/small.nii.gz")
+    table = Batch(world, files | volumes(2, image="a/RTDOSE_1.nii.gz")).table()
+    assert [row["masks"] for row in table["cases"]] == [{"small": ["small"]}]
+    assert table["set_aside"][0]["reason"] == "a dose file"
+
+
+@pytest.mark.parametrize("place", ["a/RTSTRUCT", "a/edited"])
+def test_edited_contours_that_kept_their_uid_are_no_copy(world, place):
+    *slices, first = patient(1, {"Liver": SMALLER})
+    contours = {"Liver": dicom.boxes(image(1), LIVER)}
+    edited = dicom.rtstruct(slices, contours, SOPInstanceUID=first.SOPInstanceUID)
+    files = as_files("a", [*slices, first])
+    others = as_files("", [first, edited]).values()
+    batch = Batch(world, files | {f"{place}/x{n}": held for n, held in enumerate(others)})
+    assert batch.table()["set_aside"][0]["names"] == [f"{place}/x0"]
+    batch.choose(names=dict(zip(batch.rows()[0]["structures"], BOTH, strict=True)))
+    batch.finish()
+    assert np.array_equal(stored(1, "small"), filled(SMALLER))
+    assert np.array_equal(stored(1, "large"), filled(LIVER))
+
+
+def test_a_zip_of_each_patient_s_zip_is_opened_and_other_archives_are_named(world):
+    inner = {f"p{n}.zip": zipped(as_files("dicom", patient(n, BOTH))) for n in (1, 2)}
+    deep = zipped({"c.zip": zipped({"d.zip": zipped(folder("p3", 3))})})
+    others = {"__MACOSX/._p1.zip": b"x", "p4.tar.gz": b"x", "b.zip": deep}
+    table = Batch(world, {"all.zip": zipped(inner | others)}).table()
+    assert [row["masks"] for row in table["cases"]] == [{arm: [arm] for arm in BOTH}] * 2
+    assert {aside["reason"]: aside["names"] for aside in table["set_aside"]} == {
+        "an archive that must be unpacked first": ["all/p4.tar.gz", "all/b/c/d.zip"],
+        "not a scan or a mask": ["all/__MACOSX/._p1.zip"],
+    }
+
+
 def test_bad_cases_stop_no_other_and_a_later_import_supplies_a_missing_mask(world):
     huge = nibabel.Nifti1Header()
     huge.set_data_shape((2048, 2048, 2048))
