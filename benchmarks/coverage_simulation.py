@@ -62,7 +62,8 @@ def agreement_coverage(
         truth = agreement.STATISTICS[statistic](tally(chances * 1e9)).value
         value, low, high = agreement.bounded(statistic, tally(distinct.astype(float)))
         given = weights * np.isfinite(value)  # where all answers are alike, there is no kappa
-        yield statistic, np.average((low <= truth) & (truth <= high), weights=given)
+        shown = given * ~agreement.degenerate(statistic, tally(distinct.astype(float)))
+        yield statistic, np.average((low <= truth) & (truth <= high), weights=shown)
         if statistic == "fleiss_kappa":
             error = coefficients.fleiss_kappa(tally(distinct.astype(float))).standard_error
             held = np.abs(value - truth) <= stats.t.ppf(0.975, n - 1) * error
