@@ -18,6 +18,7 @@ _SURE_VOLUME_ML = 800
 _SURE_SHARE_SEEN = 0.7
 _ABDOMEN_MM = 315  # the makers trained on crops from the hips to just above the liver
 _LEAST_CONFIDENCE = 0.8
+_WHOLE_CONFIDENCE = 0.9
 _WATER_HU = 20
 
 
@@ -55,13 +56,19 @@ def find_liver(
 def _is_liver(found: Sighting, voxels: Tensor, modality: Modality) -> bool:
     """The network normalises its features, so it marks something in any scan.
 
-    A finding smaller than a liver may be part of one, unless it is faint, or water as in a bladder.
+    A small finding must not be faint. On CT it must not be water, as a bladder is, and if the scan
+    shows all of it, it must be as clear as a small liver would be: a buttock's muscle is not.
     """
     if found.volume_ml >= _SURE_VOLUME_ML:
         return True
-    if found.confidence < _LEAST_CONFIDENCE:
+    if found.liver is None or found.confidence < _LEAST_CONFIDENCE:
         return False
-    return modality == "MR" or found.median_of(voxels) > _WATER_HU
+    if modality == "MR":
+        return True
+    start, stop = _ends(found.liver) + _ends(found.window)[0]
+    runs_off = start[2] == 0 or stop[2] == voxels.shape[2]
+    clear = found.confidence >= _WHOLE_CONFIDENCE
+    return (runs_off or clear) and found.median_of(voxels) > _WATER_HU
 
 
 def _search(

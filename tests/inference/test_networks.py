@@ -24,7 +24,7 @@ class BrightVoxels:
 
     def __call__(self, window, progress, slab_voxels):
         progress(1)
-        return (window[2:-2, 2:-2, 2:-2] - 0.25) * 8
+        return (window[2:-2, 2:-2, 2:-2] - 0.25) * 24
 
 
 @pytest.fixture(scope="module")
@@ -91,7 +91,7 @@ def test_the_liver_is_found_whole_and_in_place_in_any_size_of_scan(threshold_mod
     assert shares[-1] == 1
 
 
-@pytest.mark.parametrize("case", ["btcv_02", "btcv_06"], ids=["bowel", "a full bladder"])
+@pytest.mark.parametrize("case", ["btcv_01", "btcv_06"], ids=["muscle", "a full bladder"])
 def test_a_ct_below_the_liver_gives_an_empty_mask(shared, case):
     image = read_image(shared / "data/ct" / case / "image.nii.gz").canonical()
     liver = bounding_box(read_mask(shared / "data/ct" / case / "manual.nii.gz", image).array)
@@ -99,9 +99,12 @@ def test_a_ct_below_the_liver_gives_an_empty_mask(shared, case):
     assert not segment(pelvis).array.any()
 
 
-@pytest.mark.parametrize(("hu", "kept"), [(200, True), (120, False)])
-def test_a_small_finding_counts_unless_it_is_faint(threshold_model, hu, kept):
-    organ = ball((60, 60, 25), grid((1.5, 1.5, 4), (0, 0, 0)), (42, 45, 50), 30)
+@pytest.mark.parametrize(
+    ("hu", "height_mm", "kept"),
+    [(200, 50, True), (130, 50, False), (130, 90, True), (110, 90, False)],
+)
+def test_a_small_finding_must_be_clear_or_run_off_the_scan(threshold_model, hu, height_mm, kept):
+    organ = ball((60, 60, 25), grid((1.5, 1.5, 4), (0, 0, 0)), (42, 45, height_mm), 30)
     image = Volume(organ.array * np.int16(hu), organ.affine)
     assert segment(image, threshold_model, "CT").array.any() == kept
 
