@@ -4,7 +4,7 @@
 import { ApiError } from "../api.js";
 import { Viewer } from "../viewer/viewer.js";
 import { Activity } from "./activity.js";
-import { Fetcher, insist } from "./fetching.js";
+import { Fetcher } from "./fetching.js";
 import { part, showMessage, showNotice, showTitles, showTrouble } from "./frame.js";
 import { Outbox } from "./outbox.js";
 

@@ -128,7 +128,7 @@ class ToolView(CorrectionView):
         if tool not in OPERATIONS:
             raise Http404
         require_sight(self.user, self.assignment)
-        body = request.data.get("bytes", b"")
+        body = dict(request.data).get("bytes", b"")
         reply = use_tool(assignment=self.assignment, name=tool, request=body)
         return HttpResponse(reply, OCTETS)
 

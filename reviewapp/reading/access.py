@@ -71,8 +71,7 @@ def waits(user: User, round: Round, assignments: Sequence[Assignment]) -> dict[i
     """Why some of a round's assignments cannot be seen now, by their keys."""
     people = None if round.closed_at else watchers(round, user)
     if people is None:
-        wait = Wait(CLOSED if round.closed_at else NO_MEETING)
-        return {assignment.pk: wait for assignment in assignments}
+        return {each.pk: Wait(CLOSED if round.closed_at else NO_MEETING) for each in assignments}
     known = set().union(*(scans_not_blind(round.study, person) for person in people))
     owed = _owed_ratings(round, people, assignments)
     washouts = _washouts(round, people, assignments)
