@@ -12,7 +12,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from inference.errors import ImagingError
 
-# nibabel would load pydicom and all its codecs, for a header extension that we never read.
+# nibabel would load pydicom and all its codecs, for a header extension that we never read: a third
+# of a cold `segjury compare`. No thread of ours can meet the gap, as every module that imports
+# pydicom lies in `inference.formats`, which first waits for this one.
 _hide_pydicom = "pydicom" not in sys.modules
 try:
     sys.modules.setdefault("pydicom", None)  # type: ignore[arg-type]

@@ -22,6 +22,7 @@ NOT_A_SCAN = "this is a mask or a label map, not a scan"
 _BLANK = "the scan is blank: every voxel has the same value"
 # What is refused as a scan for one of these causes may still be a mask.
 NO_SCAN_CAUSES = (SINGLE_SLICE, NOT_A_SCAN, _BLANK)
+_UPRIGHT_DEGREES = 0.5
 _FEW_LABELS = 32
 _MAX_LABELS = 1024
 NOT_A_MASK = "this holds a range of values, as a scan or a probability map does, and is not a mask"
@@ -60,6 +61,17 @@ def real_geometry(affine: Array) -> Array:
         raise ImagingError(NO_GEOMETRY)
     require_plausible(affine)
     return affine
+
+
+def tilt_notes(affine: Array) -> tuple[str, ...]:
+    """A voxel leaning by some angle keeps that angle's cosine of an upright one's volume."""
+    axes = affine[:3, :3] / np.linalg.norm(affine[:3, :3], axis=0)
+    tilt = np.degrees(np.arccos(min(1, abs(np.linalg.det(axes)))))
+    note = (
+        f"The slices are tilted by {tilt:.1f}°, and are kept as they were acquired. "
+        "A view across the slices looks skewed."
+    )
+    return (note,) * bool(tilt > _UPRIGHT_DEGREES)
 
 
 def as_scan(array: Array) -> Array:

@@ -49,7 +49,8 @@ def load_image(path: Path) -> Loaded:
     header, voxels = _read(path)
     if header.segments:
         raise ImagingError(checks.NOT_A_SCAN)
-    return Loaded(Volume(checks.as_scan(voxels), header.affine), header.notes)
+    notes = header.notes + checks.tilt_notes(header.affine)
+    return Loaded(Volume(checks.as_scan(voxels), header.affine), notes)
 
 
 def structures_in(path: Path) -> tuple[Structure, ...]:

@@ -68,12 +68,10 @@ def stack_of(frames: Sequence[Frame]) -> Stack:
     positions = np.array([frame.position for frame in frames])
     travel = direction(plane, positions)
     count, acquired, notes = _spaced(along)
-    tilt = np.degrees(np.arccos(min(1, along[-1] / np.linalg.norm(travel))))
-    if tilt > 0.5:
-        notes += (f"The slices are tilted by {tilt:.1f}°, and are kept as they were acquired.",)
     size = (*plane.size, count)
     checks.spatial_shape(size)
-    return Stack(size, affine_of(plane, positions[0], travel / (count - 1)), acquired, notes)
+    affine = affine_of(plane, positions[0], travel / (count - 1))
+    return Stack(size, affine, acquired, notes + checks.tilt_notes(affine))
 
 
 def _spaced(along: Array) -> tuple[int, tuple[float, ...], tuple[str, ...]]:

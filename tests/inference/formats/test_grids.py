@@ -129,6 +129,7 @@ def test_a_tilted_scan_is_written_with_no_qform_to_misplace_it(tmp_path):
     write_volume(noise(POSES["tilted"]), tmp_path / "a.nii")
     assert nibabel.load(tmp_path / "a.nii").header["qform_code"] == 0
     assert_same(read_image(tmp_path / "a.nii"), noise(POSES["tilted"]))
+    assert noted(load_image(tmp_path / "a.nii"), "tilted by 16.3°")
 
 
 BAD = [

@@ -10,13 +10,14 @@ import pytest
 from hypothesis import given
 from pydicom import uid
 
-from inference import ImagingError, Volume, read_image, write_volume
+from inference import ImagingError, Volume, build_mesh, compare, read_image, write_volume
+from inference.display.scan import encode_scan
 from inference.formats import find_scan, load_image
 from inference.formats.records import Facts, Survey, from_json
 from inference.formats.survey import files_under, load_scan, survey
 from tests import dicom
 from tests.inference.formats.cases import BOX, POSES, SECRET, assert_same, filled, noise, noted
-from tests.inference.shapes import centres, grids, moved, storages, stored_as
+from tests.inference.shapes import ball, centres, grids, moved, storages, stored_as
 
 IMAGE = noise()
 
@@ -34,6 +35,25 @@ def test_every_voxel_lands_in_its_place(tmp_path, pose, multi_frame):
     result = loaded(tmp_path, [dicom.enhanced(slices[4:] + slices[:4])] if multi_frame else slices)
     assert_same(result.volume, image)
     assert noted(result, *["tilted by 16.3°"] * (pose == "tilted"))
+
+
+def test_a_ball_in_a_tilted_series_is_meshed_and_measured_as_a_ball(tmp_path):
+    shape, affine = (70, 56, 28), POSES["tilted"]
+    image = loaded(tmp_path, dicom.series(noise(affine, shape))).volume
+    middle = (affine @ (35, 28, 14, 1))[:3]
+    inner, outer = (ball(shape, image.affine, middle, radius) for radius in (18, 24))
+    # Taken as upright, its radius would run from 21 to 28 mm.
+    assert np.linalg.norm(build_mesh(outer).vertices - middle, axis=1) == pytest.approx(24, abs=1.3)
+    scores = compare(outer, inner)
+    assert scores.reference_volume_ml == pytest.approx(4 / 3 * np.pi * 2.4**3, rel=0.01)
+    assert scores.mean_surface_distance_mm == pytest.approx(6, abs=0.7)
+    axes = encode_scan(image, "CT").header["axes"]
+    assert axes == pytest.approx(np.array([[0.8, 0, 0], [0, 1.056, 0.308], [0, 0, 2.5]]))
+
+
+def test_one_slice_is_counted_in_the_singular(tmp_path):
+    (scan,) = survey(dicom.save(tmp_path, dicom.series(IMAGE)[:1])).scans
+    assert scan.summary == "CT series 2, 1 slice"
 
 
 @given(grids, storages)
