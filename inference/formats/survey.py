@@ -15,9 +15,10 @@ A load raises `ImagingError`. Store its `.cause`, never its text, which may name
 structures.
 """
 
-import filecmp
+import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -51,7 +52,8 @@ def survey(paths: Iterable[Path]) -> Survey:
         elif isinstance(found, VolumeFile):
             volumes.append(found)
         elif isinstance(found, StructureSet):
-            new = not any(is_copy(found.file, held.file) for held in sets if held.uid == found.uid)
+            alike = (held for held in sets if replace(held, file=found.file) == found)
+            new = not any(is_copy(found.file, held.file) for held in alike)
             sets += [found] * new
         else:
             for frame in found:
@@ -98,8 +100,17 @@ def is_dicom(path: Path) -> bool:
 def is_copy(file: str, other: str) -> bool:
     """By their bytes, since a script that edits contours often leaves the file's UID as it was."""
     with suppress(OSError):
-        return filecmp.cmp(file, other, shallow=False)
+        return _digest(file) == _digest(other)
     return False
+
+
+def _digest(file: str) -> bytes:
+    """Without the meta information, which each system that passes a file on writes anew."""
+    with Path(file).open("rb") as stream:
+        start = stream.read(144)
+        has_meta = start[128:136] == b"DICM\2\0\0\0"
+        stream.seek(144 + int.from_bytes(start[140:], "little") if has_meta else 0)
+        return hashlib.file_digest(stream, "sha256").digest()
 
 
 def _examine(path: Path) -> "list[Frame] | StructureSet | VolumeFile | SetAside":

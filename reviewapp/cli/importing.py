@@ -1,8 +1,10 @@
 """`segjury import`. It does the workers' part itself, so it needs no running server."""
 
+import signal
 import sys
 from collections import Counter
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,13 +54,28 @@ def import_cases(study: str, path: Path, links: Path | None, dry_run: bool, **op
 
     chosen, space = _study(study), Workspace.create()
     try:
-        table = _checked(chosen, space, path, options)
-        failures = _report(table, verbose=dry_run)
-        if not dry_run:
-            failures += _add(table, links)
+        with _interruptible():
+            table = _checked(chosen, space, path, options)
+            failures = _report(table, verbose=dry_run)
+            if not dry_run:
+                failures += _add(table, links)
     finally:
         space.delete()
     sys.exit(bool(failures))
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    """`kill` and a lost terminal act as Ctrl-C, which writes the list and clears staging."""
+    ends = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
+    fatal = [each for each in ends if signal.getsignal(each) == signal.SIG_DFL]
+    for each in fatal:
+        signal.signal(each, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        for each in fatal:
+            signal.signal(each, signal.SIG_DFL)
 
 
 def _study(name: str) -> "Study":

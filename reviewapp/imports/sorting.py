@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from pathlib import Path, PurePosixPath
 
@@ -78,7 +78,7 @@ class Sorter:
         self.masks: list[MaskFile] = []
         self.details: dict[PurePosixPath, dict[str, str]] = {}
         self._records = 0
-        self._sets: dict[str, list[str]] = defaultdict(list)
+        self._sets: dict[int, list[str]] = defaultdict(list)
 
     def sort(self, entries: Iterable[Entry]) -> None:
         for folder, held in groupby(entries, lambda entry: entry.name.parent):
@@ -141,7 +141,7 @@ class Sorter:
             series.warnings.append("This series is here twice, in two folders. One copy is used.")
 
     def _add_set(self, name: PurePosixPath, found: StructureSet) -> None:
-        namesakes = self._sets[found.uid]
+        namesakes = self._sets[hash(replace(found, file=""))]
         if any(survey.is_copy(found.file, file) for file in namesakes):
             self.asides.add(str(name), "a second copy of another file", damaged=False)
         else:

@@ -1,4 +1,5 @@
 import io
+import signal
 
 import pytest
 from click.testing import CliRunner
@@ -6,6 +7,7 @@ from openpyxl import Workbook
 
 from reviewapp.cases.models import Case, Mask
 from reviewapp.cli.main import main
+from reviewapp.imports import adding
 from tests.importing import (
     BOTH,
     LIVER,
@@ -79,4 +81,22 @@ def test_the_command_leaves_its_folder_alone_and_adds_nothing_twice(
     assert Case.objects.count() == 2
     left = {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
     assert left == files
+    assert not list(settings.HOME.glob("staging/imports/*"))
+
+
+def test_a_terminated_command_writes_its_list_and_clears_staging(
+    world, tmp_path, monkeypatch, settings
+):
+    def add_until_terminated(table, row, *rest, add=adding._add):
+        if row.found.number == 2:
+            assert callable(signal.getsignal(signal.SIGTERM))  # or the test run itself would end
+            signal.raise_signal(signal.SIGTERM)
+        add(table, row, *rest)
+
+    monkeypatch.setattr("reviewapp.cli.importing.prepare", lambda: None)
+    monkeypatch.setattr(adding, "_add", add_until_terminated)
+    root = write_files(tmp_path / "export", folder("a", 1) | folder("b", 2) | folder("c", 3))
+    result = CliRunner().invoke(main, ["import", "study", str(root)])
+    assert result.exit_code
+    assert [row["folder"] for row in read_csv(result.stdout_bytes.strip())] == ["export/a"]
     assert not list(settings.HOME.glob("staging/imports/*"))

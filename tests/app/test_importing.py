@@ -196,6 +196,7 @@ def test_edited_contours_that_kept_their_uid_are_no_copy(world, place):
     contours = {"Liver": dicom.boxes(image(1), LIVER)}
     edited = dicom.rtstruct(slices, contours, SOPInstanceUID=first.SOPInstanceUID)
     files = as_files("a", [*slices, first])
+    first.file_meta.SourceApplicationEntityTitle = "ARCHIVE"
     others = as_files("", [first, edited]).values()
     batch = Batch(world, files | {f"{place}/x{n}": held for n, held in enumerate(others)})
     assert batch.table()["set_aside"][0]["names"] == [f"{place}/x0"]
