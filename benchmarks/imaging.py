@@ -60,6 +60,21 @@ def speed(case: Path, slices: int, steps: tuple[str, ...]) -> None:
 
 @main.command()
 @click.argument("case", type=FOLDER)
+def read(case: Path) -> None:
+    """Time reading the scan against nibabel."""
+    import nibabel
+
+    path = case / "image.nii.gz"
+    ours, theirs = _race(
+        "read: nibabel",
+        lambda: inference.read_image(path).array,
+        lambda: np.asanyarray(nibabel.load(path).dataobj),
+    )
+    print(f"  largest difference {np.abs(ours - theirs).max()}")
+
+
+@main.command()
+@click.argument("case", type=FOLDER)
 @_steps_option
 def growth(case: Path, steps: tuple[str, ...]) -> None:
     """Time and peak memory of each step in a process of its own, and at ten times the slices."""
