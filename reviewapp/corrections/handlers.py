@@ -4,10 +4,10 @@ from dataclasses import asdict
 from functools import lru_cache, partial
 
 from django.core.files.storage import default_storage
+
 from inference.editing import operations
 from inference.editing.sizes import edit_sizes
 from inference.editing.snapshots import decode_snapshot
-
 from inference.errors import ImagingError
 from inference.formats import read_image, read_mask
 from inference.volume import Volume
