@@ -50,7 +50,9 @@ class Band:
         self.neighbours: list[tuple[Tensor, Tensor]] = []
         rest = flat = self.voxels.int()
         for size, stride in zip(near.shape, near.stride(), strict=True):
-            index = (rest.double() / stride).int()  # dividing integers is several times slower
+            # Dividing integers is several times slower. Without the half, CUDA, which multiplies by
+            # the reciprocal, would round 49 / 49 down to 0.
+            index = rest.double().add_(0.5).div_(stride).int()
             rest = rest - index * stride
             lower = places.index_select(0, flat - stride * (index > 0).int())
             upper = places.index_select(0, flat + stride * (index < size - 1).int())

@@ -30,7 +30,9 @@ def region_force(
     band: Band, phi: Tensor, intensity: Tensor, places_mm: Sequence[Tensor], forces: Forces
 ) -> Tensor:
     """How far outwards each voxel of the band would move the surface, in millimetres."""
-    cells = [(place / forces.cell_mm).int() for place in places_mm]
+    # A tensor, since CUDA divides inexactly by a plain number, which would move the cells' borders.
+    cell_mm = phi.new_tensor(forces.cell_mm)
+    cells = [(place / cell_mm).int() for place in places_mm]
     cells = [cell - cell[0] for cell in cells]
     shape = [int(cell[-1]) + 1 for cell in cells]
     level = torch.asinh(intensity / _EVEN_BINS_WITHIN).mul_(_BINS_PER_UNIT).add_(_BINS / 2)

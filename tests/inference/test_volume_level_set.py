@@ -1,9 +1,10 @@
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 import numpy as np
 import pytest
 import torch
 from scipy import ndimage
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from inference import Volume, read_image, read_mask, refine
 from inference.levelset import evolution
@@ -147,6 +148,29 @@ def test_no_tensor_is_made_away_from_the_chosen_device():
     with torch.device("meta"):
         refined, _ = refine_and_record(image, sphere(27), device="cpu")
     assert dice(refined.array, expected.array) >= 0.999
+
+
+class DividingAsCuda(TorchDispatchMode):
+    """CUDA divides by a plain number by multiplying with its reciprocal, so 49 / 49 is under 1."""
+
+    def __torch_dispatch__(self, func, types, args=(), kwargs=None):
+        aten = torch.ops.aten
+        product = {aten.div.Tensor: torch.mul, aten.div_.Tensor: torch.Tensor.mul_}.get(func)
+        if product and not torch.is_tensor(args[1]):
+            return product(args[0], 1 / args[1])
+        return func(*args, **(kwargs or {}))
+
+
+@pytest.mark.parametrize(("shape", "cell_mm"), [((30, 49, 49), 7.0), ((30, 48, 48), 41.0)])
+def test_the_rounding_of_cudas_division_changes_nothing(shape, cell_mm):
+    affine = grid((1, 1, 1), (0, 0, 0))
+    organ, start = (ball(shape[::-1], affine, (24, 24, 15), radius).array for radius in (23, 20))
+    image = Volume(100 * organ + np.random.default_rng(0).normal(0, 40, organ.shape), affine)
+    forces = replace(PRESETS["volume"].ct, cell_mm=cell_mm)
+    expected = evolution.evolve_volume(image, start, forces, "cpu", 1, lambda share: None)
+    with DividingAsCuda():
+        found = evolution.evolve_volume(image, start, forces, "cpu", 1, lambda share: None)
+    assert np.array_equal(found, expected)
 
 
 def test_the_record_holds_the_modalitys_parameters_and_the_device_that_did_the_work():
