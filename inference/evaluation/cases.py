@@ -40,16 +40,16 @@ class CaseFiles:
 def find_cases(
     folder: Path, reference: str = "manual", start: str | None = None, modality: str | None = None
 ) -> list[CaseFiles]:
-    """The cases in order of name. A missing mask is refused here, before any long work."""
+    """The cases in order of name. A folder with neither a scan nor a reference is no case."""
     cases = [
         CaseFiles(
-            image,
-            _mask(case, reference),
-            _mask(case, start) if start else None,
+            _required(case, "scan", "image"),
+            _required(case, "mask", reference),
+            _required(case, "mask", start) if start else None,
             modality or _stated_modality(case),
         )
         for case in sorted(folder.iterdir())
-        if case.is_dir() and (image := _named(case, "image"))
+        if case.is_dir() and (_named(case, "image") or _named(case, reference))
     ]
     if not cases:
         raise ImagingError("this holds no case: a folder with a scan named image.*", folder)
@@ -61,10 +61,10 @@ def _named(case: Path, stem: str) -> Path | None:
     return next((path for path in sorted(case.iterdir()) if path.name.casefold() in names), None)
 
 
-def _mask(case: Path, stem: str) -> Path:
+def _required(case: Path, kind: str, stem: str) -> Path:
     if path := _named(case, stem):
         return path
-    raise ImagingError(f"this case has no mask named {stem}", case)
+    raise ImagingError(f"this case has no {kind} named {stem}", case)
 
 
 def _stated_modality(case: Path) -> str | None:

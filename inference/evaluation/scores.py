@@ -38,9 +38,13 @@ def score_cases(
     progress: Progress | None = None,
 ) -> list[CaseScores]:
     """One case is in memory at a time, and the network runs once for it."""
+    checking, scoring = part_of(progress, 0, 0.05), part_of(progress, 0.05, 1)
+    for index, files in enumerate(cases):
+        files.load()  # so that a bad case stops the work at its start, and not hours into it
+        checking((index + 1) / len(cases))
     scores = []
     for index, files in enumerate(cases):
-        report = part_of(progress, index / len(cases), (index + 1) / len(cases))
+        report = part_of(scoring, index / len(cases), (index + 1) / len(cases))
         case = files.load()
         start = case.start or inference.segment(case.image, model, case.modality)
         refined = []

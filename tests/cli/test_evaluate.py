@@ -1,5 +1,6 @@
 import json
 from dataclasses import asdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -84,6 +85,26 @@ def test_a_mistake_is_one_line_before_any_work(segjury, line, cause):
     result = segjury(f"evaluate {line}")
     (message,) = result.stderr.splitlines()
     assert (result.exit_code, cause in message) == (1, True)
+    assert preset_names() == list(PRESETS)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("image.nii.gz", b"not a scan", "b/image.nii.gz"),
+        ("image.nii.gz", None, "b: this case has no scan"),
+        ("auto.nii.gz", b"", "b/auto.nii.gz"),
+        ("case.json", b'{"modality": "PET"}', "b: the modality must be"),
+    ],
+)
+def test_a_bad_last_case_is_named_before_the_first_is_scored(
+    segjury, monkeypatch, name, content, cause
+):
+    path = Path("cases/b", name)
+    path.unlink() if content is None else path.write_bytes(content)
+    monkeypatch.setattr("inference.refine", lambda *_: pytest.fail("the long work began"))
+    result = segjury("evaluate cases --start auto --save site")
+    assert (result.exit_code, cause in result.stderr.splitlines()[-1]) == (1, True)
     assert preset_names() == list(PRESETS)
 
 
