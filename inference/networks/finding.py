@@ -14,7 +14,7 @@ from inference.progress import Progress, part_of
 from inference.volume import Array, Box, Modality
 
 # A whole liver of this size, in a window that sees this share of the body, ends the search.
-_SURE_VOLUME_ML = 800
+SURE_VOLUME_ML = 800
 _SURE_SHARE_SEEN = 0.7
 _ABDOMEN_MM = 315  # the makers trained on crops from the hips to just above the liver
 _LEAST_CONFIDENCE = 0.8
@@ -59,7 +59,7 @@ def _is_liver(found: Sighting, voxels: Tensor, modality: Modality) -> bool:
     A small finding must not be faint. On CT it must not be water, as a bladder is, and if the scan
     shows all of it, it must be as clear as a small liver would be: a buttock's muscle is not.
     """
-    if found.volume_ml >= _SURE_VOLUME_ML:
+    if found.volume_ml >= SURE_VOLUME_ML:
         return True
     if found.liver is None or found.confidence < _LEAST_CONFIDENCE:
         return False
@@ -89,7 +89,7 @@ def _search(
     if widest.prod() / shape.prod() >= _SURE_SHARE_SEEN:
         # An abdomen's liver is near its upper end.
         found.append(look_at(_box(shape - abdomen, abdomen)))
-    if not found or found[0].volume_ml < _SURE_VOLUME_ML:
+    if not found or found[0].volume_ml < SURE_VOLUME_ML:
         found += map(look_at, others)
     best = max(found, key=lambda each: (_is_liver(each, voxels, modality), each.volume_ml))
     if best.liver is None:

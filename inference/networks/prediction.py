@@ -1,5 +1,6 @@
 """From a scan to the network's liver."""
 
+import logging
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,13 +13,14 @@ from torch.nn import functional
 
 from inference.networks import preparation
 from inference.networks.devices import best_device, with_retries
-from inference.networks.finding import Sighting, find_liver
+from inference.networks.finding import SURE_VOLUME_ML, Sighting, find_liver
 from inference.networks.models import Model, load_model
 from inference.progress import Progress, part_of
 from inference.volume import Box, Volume, bounding_box, place_on, resolve_modality
 
 _CPU_SLAB_VOXELS = 120_000  # what stays in the cache
 _GPU_SLAB_VOXELS = 6_000_000  # a whole window
+_LOG = logging.getLogger(__name__)
 
 
 def segment(
@@ -56,7 +58,18 @@ def segment_and_record(
     mask, used = with_retries(work, model.device if isinstance(model, Model) else best_device())
     report(1)
     record = {"model": used.name, "checksum": used.checksum, "parameters": used.parameters}
+    if warning := _warning(mask):
+        _LOG.warning(warning)
+        record["warning"] = warning
     return place_on(mask, image), {**record, "device": used.device}
+
+
+def _warning(mask: Volume) -> str | None:
+    """Size cannot tell a child's liver, or part of one, from other tissue: a person must look."""
+    volume_ml = np.count_nonzero(mask.array) * np.prod(mask.spacing_mm) / 1000
+    if not 0 < volume_ml < SURE_VOLUME_ML:
+        return None
+    return f"The network's mask holds only {volume_ml:.0f} mL: check that it is the liver"
 
 
 def _look(

@@ -109,6 +109,18 @@ def test_a_small_finding_must_be_clear_or_run_off_the_scan(threshold_model, hu, 
     assert segment(image, threshold_model, "CT").array.any() == kept
 
 
+@pytest.mark.parametrize(("radius_mm", "warned"), [(50, True), (62, False), (0, False)])
+def test_a_mask_too_small_for_a_whole_liver_has_a_warning(
+    threshold_model, caplog, radius_mm, warned
+):
+    model = replace(threshold_model, card=replace(threshold_model.card, window=[50, 50, 50]))
+    organ = ball((48, 48, 48), grid((3, 3, 3), (0, 0, 0)), (70, 70, 70), radius_mm)
+    mask, record = segment_and_record(scan_of(organ), model, "CT")
+    assert mask.array.any() == bool(radius_mm)
+    assert caplog.messages == ([record["warning"]] if warned else [])
+    assert ("warning" in record) == warned
+
+
 def test_a_broken_gpu_hands_over_to_the_cpu_and_the_record_says_so(threshold_model, monkeypatch):
     monkeypatch.setattr(models, "load_model", lambda folder, device: threshold_model)
     liver = ball((60, 60, 25), grid((1.5, 1.5, 4), (0, 0, 0)), (42, 45, 50), 36)
