@@ -140,7 +140,10 @@ def as_uploaded(mask: Mask, given: Loaded) -> Made:
 def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
     from inference.networks.prediction import segment_and_record
 
-    return segment_and_record(image, None, step.case.modality, attempt.report)
+    voxels, record = segment_and_record(image, None, step.case.modality, attempt.report)
+    if "warning" in record:  # without its volume, which nobody may see before unblinding
+        mask.notes = ["the network may have found no whole liver: check that the scan shows one"]
+    return voxels, record
 
 
 def _by_level_set(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:

@@ -72,6 +72,13 @@ def submit(page, button):
         page.get_by_role("button", name=button, exact=True).click()
 
 
+def pick(page, label, paths):
+    """Unlike a person, Playwright can choose files before the page shows."""
+    page.get_by_label(label).wait_for(state="attached")
+    page.wait_for_load_state()
+    page.get_by_label(label).set_input_files(paths)
+
+
 def violations(page):
     if not AXE.exists():
         skip_or_fail("axe-core is not installed: run npm ci")

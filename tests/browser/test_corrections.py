@@ -45,7 +45,7 @@ def dab(page, down=0.1):
     """Paint outside the contour, near the axial view's edge."""
     choose(page, "Paint")
     box = page.locator("[data-view=axial] canvas").first.bounding_box()
-    page.mouse.click(box["x"] + 0.15 * box["width"], box["y"] + (0.2 + down) * box["height"])
+    page.mouse.click(box["x"] + 0.08 * box["width"], box["y"] + (0.2 + down) * box["height"])
 
 
 def saved():
@@ -193,7 +193,7 @@ def test_a_case_excluded_in_mid_correction_says_so(world, page):
 def test_seeds_start_the_clock_and_survive_a_reload(page):
     choose(page, "Seeds")
     box = page.locator("[data-view=axial] canvas").first.bounding_box()
-    page.mouse.click(box["x"] + 0.15 * box["width"], box["y"] + 0.3 * box["height"])
+    page.mouse.click(box["x"] + 0.08 * box["width"], box["y"] + 0.3 * box["height"])
     eventually(lambda: WorkingMask.objects.get().seeds)
     assert Event.objects.filter(kind="begin").exists()
     assert not Event.objects.filter(kind="change").exists()

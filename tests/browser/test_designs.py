@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.browser.conftest import press, shown, submit, violations
+from tests.browser.conftest import pick, press, shown, submit, violations
 from tests.importing import work, write_files
 from tests.world import Person, World, case_files, letters, read_csv, run_jobs
 
@@ -10,7 +10,7 @@ from tests.world import Person, World, case_files, letters, read_csv, run_jobs
 def add_one_case(page, folder, seed):
     files = {f"scan 1.{seed}.{name}": content for name, content in case_files(seed).items()}
     write_files(folder, files)
-    page.get_by_label("Choose files").set_input_files([folder / name for name in files])
+    pick(page, "Choose files", [folder / name for name in files])
     work()
     submit(page, "Import 1 case")
     work()

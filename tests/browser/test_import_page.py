@@ -4,7 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from reviewapp.imports.models import Import
-from tests.browser.conftest import submit, violations
+from tests.browser.conftest import pick, submit, violations
 from tests.importing import LIVER, SMALLER, as_files, filled, patient, stored, work, write_files
 from tests.world import World, case_files, read_csv, run_jobs
 
@@ -20,13 +20,13 @@ def upload_through_two_breaks(page, folder):
             route.continue_()
 
     page.route("**/bytes/*", connection)
-    page.get_by_label("Choose a folder").set_input_files(folder)
+    pick(page, "Choose a folder", folder)
     expect(page.get_by_role("status")).to_contain_text("The connection is lost")
     assert 0 < page.get_by_label("Upload").evaluate("bar => bar.position") < 1
     page.reload()
     expect(page.get_by_text("An upload stopped at 256.0")).to_be_visible()
     assert violations(page) == []
-    page.get_by_label("Choose a folder").set_input_files(folder)
+    pick(page, "Choose a folder", folder)
     expect(page.get_by_role("status")).to_contain_text("The connection is lost")
     down[0] = False
     expect(page.get_by_role("heading", name="Sorting the files")).to_be_visible()

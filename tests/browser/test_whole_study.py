@@ -10,7 +10,7 @@ from scipy.ndimage import binary_erosion
 from inference.formats import write_volume
 from inference.phantom import make_phantom
 from inference.volume import Volume
-from tests.browser.conftest import shown, submit
+from tests.browser.conftest import pick, shown, submit
 from tests.server import running
 from tests.world import PASSWORD, read_csv
 
@@ -53,7 +53,7 @@ def set_up(page, cases):
     second_arm.get_by_label("Masks come from").select_option("level_set")
     submit(page, "Create study")
     page.get_by_role("link", name="Add cases").click()
-    page.get_by_label("Choose a folder").set_input_files(cases)
+    pick(page, "Choose a folder", cases)
     expect(page.get_by_text("Scan: this is not a NIfTI")).to_be_visible(timeout=240_000)
     page.get_by_role("button", name="Import 2 cases").click(timeout=240_000)
     with page.expect_download(timeout=240_000) as download:
