@@ -1,3 +1,4 @@
+import threading
 from pathlib import Path
 
 import pytest
@@ -33,11 +34,20 @@ def visit(browser):
 
 
 @pytest.fixture
-def page_of(site, live_server, visit):
+def drained_server(site, live_server):
+    """Lets the closed browsers' last requests end before the database is emptied under them."""
+    yield live_server
+    for thread in threading.enumerate():
+        if "process_request_thread" in thread.name:
+            thread.join(10)
+
+
+@pytest.fixture
+def page_of(drained_server, visit):
     """A browser in which one of a `World`'s people has signed in."""
 
     def open_page(person, **options):
-        page = visit(live_server.url, **options)
+        page = visit(drained_server.url, **options)
         sign_in(page, person.user.username)
         expect(page.get_by_role("button", name="Sign out")).to_be_visible()
         return page
