@@ -14,6 +14,7 @@ urlpatterns = [
     path("", include("reviewapp.corrections.urls")),
     path("", include("reviewapp.reports.urls")),
     path("", include("reviewapp.coordination.urls")),
+    path("", include("reviewapp.operations.urls")),
 ]
 
 handler404 = views.not_found

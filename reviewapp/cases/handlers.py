@@ -25,7 +25,14 @@ from inference.volume import Volume, fingerprint, resolve_modality
 from reviewapp.cases import pipeline
 from reviewapp.cases.models import Case, Mask, Step
 from reviewapp.cases.preview import INDEX_FILE
-from reviewapp.cases.storage import delete_folder, new_folder, staging
+from reviewapp.cases.storage import (
+    delete_folder,
+    folder_checksum,
+    local_copy,
+    new_folder,
+    read_stored,
+    staging,
+)
 from reviewapp.errors import Refusal
 from reviewapp.jobs.leases import Attempt, LeaseLostError
 from reviewapp.studies.access import lock
@@ -90,21 +97,23 @@ def store_scan_files(case: Case, scan: Loaded) -> None:
     case.notes = list(scan.notes)
     _store(scan.volume, case.image_file)
     _store_display(scan.volume, case)
+    case.checksum = folder_checksum(case.folder)
 
 
 def _make_scan(attempt: Attempt, step: Step, folder: str) -> None:
     case = step.case
-    scan = load_image(staging().path(step.staged))
+    with local_copy(step.staged, staging()) as path:
+        scan = load_image(path)
     attempt.report(0.4)
     case.folder = folder
     store_scan_files(case, scan)
-    stored = ["folder", "modality", "fingerprint", "notes", "display_header", "slab_count"]
+    stored = "folder checksum modality fingerprint notes display_header slab_count"
     with _finishing(attempt, step):
-        case.save(update_fields=stored)
+        case.save(update_fields=stored.split())
 
 
 def _make_mask(attempt: Attempt, step: Step, folder: str) -> None:
-    image = read_image(default_storage.path(step.case.image_file))
+    image = read_stored(read_image, step.case.image_file)
     mask = Mask(case=step.case, kind=step.kind, arm=step.arm, author=step.author, folder=folder)
     make = {Arm.Source.NETWORK.value: _by_network, Arm.Source.LEVEL_SET.value: _by_level_set}.get(
         step.arm.source if step.arm else "", _from_upload
@@ -122,14 +131,15 @@ def store_mask_files(mask: Mask, voxels: Volume) -> None:
     _store(voxels, mask.voxel_file)
     contour = encode_contour(voxels)
     default_storage.save(mask.contour_file, ContentFile(contour.data))
-    mask.box = contour.box
+    mask.box, mask.checksum = contour.box, folder_checksum(mask.folder)
 
 
 Made = tuple[Volume, dict[str, Any]]
 
 
 def _from_upload(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
-    return as_uploaded(mask, load_mask(staging().path(step.staged), image))
+    with local_copy(step.staged, staging()) as path:
+        return as_uploaded(mask, load_mask(path, image))
 
 
 def as_uploaded(mask: Mask, given: Loaded) -> Made:
@@ -153,7 +163,7 @@ def _by_level_set(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Ma
     if not (step.arm and base and base.mask):  # its base was replaced since the job was claimed
         raise LeaseLostError
     mask.parent, preset = base.mask, step.arm.preset
-    start = read_mask(default_storage.path(base.mask.voxel_file))
+    start = read_stored(read_mask, base.mask.voxel_file)
     voxels, record = refine_and_record(image, start, preset, step.case.modality, attempt.report)
     return voxels, {"preset": preset, **record}
 

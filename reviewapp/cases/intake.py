@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from contextlib import ExitStack
 
-from django.core.files.storage import default_storage
 from django.db import transaction
 
 from inference.formats import read_image
@@ -15,6 +14,7 @@ from reviewapp.cases.handlers import as_uploaded, fresh_folder, store_mask_files
 from reviewapp.cases.identity import Identity
 from reviewapp.cases.models import Case, Mask, Step
 from reviewapp.cases.services import next_number, spelt_as_before
+from reviewapp.cases.storage import read_stored
 from reviewapp.errors import Refusal
 from reviewapp.studies.access import BLINDED, lock
 from reviewapp.studies.models import Arm
@@ -48,7 +48,7 @@ def store_case(
 
 def complete_case(*, case: Case, by: User | None, masks: Masks, authors: Authors) -> None:
     """Give a case the masks that it lacks, before it joins the reading."""
-    image = read_image(default_storage.path(case.image_file))
+    image = read_stored(read_image, case.image_file)
     placed = {role: mask.placed_on(image) for role, mask in masks.items()}
     with ExitStack() as folders:
         stored = _store_masks(folders, placed, authors)

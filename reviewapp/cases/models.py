@@ -24,10 +24,12 @@ class Case(models.Model):
     notes = models.JSONField(default=list, help_text="What was doubtful or changed on loading.")
     # Empty until the scan is stored. A follow-up study's cases share these folders.
     folder = models.CharField(max_length=80, blank=True)
+    checksum = models.CharField(max_length=64, blank=True, help_text="Of the folder's files.")
     display_header = models.JSONField(default=dict)
     slab_count = models.PositiveIntegerField(default=0)
     admitted_at = models.DateTimeField(null=True, help_text="When it joined the reading.")
     excluded_reason = models.CharField(max_length=500, blank=True)
+    erased_at = models.DateTimeField(null=True, help_text="The row is then only a tombstone.")
 
     class Meta:
         ordering = ["number"]
@@ -92,6 +94,7 @@ class Mask(models.Model):
     provenance = models.JSONField(default=dict)
     notes = models.JSONField(default=list, help_text="What was doubtful or changed on loading.")
     folder = models.CharField(max_length=80, db_index=True)
+    checksum = models.CharField(max_length=64, help_text="Of the folder's files.")
     box = models.JSONField(null=True, help_text="Its extent on the display grid; null if empty.")
     created_at = models.DateTimeField(auto_now_add=True)
 

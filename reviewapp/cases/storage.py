@@ -1,13 +1,17 @@
 """The stored files. Each scan and mask has a randomly named folder, written once."""
 
+import hashlib
 import os
 import secrets
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, Storage, default_storage, storages
+
+from inference.volume import Volume
 
 
 class DurableStorage(FileSystemStorage):
@@ -37,6 +41,26 @@ def new_folder(kind: str) -> str:
 def read_bytes(name: str) -> bytes:
     with default_storage.open(name) as file:
         return bytes(file.read())
+
+
+@contextmanager
+def local_copy(name: str, storage: Storage = default_storage) -> Iterator[Path]:
+    """A path at which a stored file can be read."""
+    yield Path(storage.path(name))
+
+
+def read_stored(read: Callable[[Path], Volume], name: str) -> Volume:
+    with local_copy(name) as path:
+        return read(path)
+
+
+def folder_checksum(folder: str) -> str:
+    """The SHA-256 of what `sha256sum *` prints in the folder, in byte order of name."""
+    lines = hashlib.sha256()
+    for name in sorted(default_storage.listdir(folder)[1]):
+        with default_storage.open(f"{folder}/{name}") as file:
+            lines.update(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {name}\n".encode())
+    return lines.hexdigest()
 
 
 def delete_folder(folder: str) -> None:

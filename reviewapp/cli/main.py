@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from inference.errors import ImagingError
-from reviewapp.cli import analyze, evaluate, imaging, importing, site
+from reviewapp.cli import accounts, analyze, evaluate, imaging, importing, keeping, site, training
 from reviewapp.errors import Refusal
 
 
@@ -31,7 +31,10 @@ def main() -> None:
 
 for command in (
     *site.COMMANDS,
+    *accounts.COMMANDS,
+    *keeping.COMMANDS,
     *imaging.COMMANDS,
+    *training.COMMANDS,
     evaluate.evaluate,
     importing.import_cases,
     analyze.analyze,

@@ -3,8 +3,6 @@
 from dataclasses import asdict
 from functools import lru_cache, partial
 
-from django.core.files.storage import default_storage
-
 from inference.editing import operations
 from inference.editing.sizes import edit_sizes
 from inference.editing.snapshots import decode_snapshot
@@ -13,6 +11,7 @@ from inference.formats import read_image, read_mask
 from inference.volume import Volume
 from reviewapp.cases.handlers import fresh_folder, store_mask_files
 from reviewapp.cases.models import Case, Mask
+from reviewapp.cases.storage import read_stored
 from reviewapp.corrections.models import Correction, ToolRun, WorkingMask
 from reviewapp.errors import Refusal
 from reviewapp.jobs import services as jobs
@@ -21,7 +20,7 @@ from reviewapp.jobs.leases import Attempt, LeaseLostError
 
 @lru_cache(maxsize=4)  # stored scans never change, and a few people correct at a time
 def _scan(name: str) -> Volume:
-    return read_image(default_storage.path(name))
+    return read_stored(read_image, name)
 
 
 def warm_up(attempt: Attempt, case_id: int) -> None:
@@ -51,7 +50,7 @@ def store_correction(attempt: Attempt, correction_id: int) -> None:
     correction = Correction.objects.get(pk=correction_id)
     assignment = correction.assignment
     parent = assignment.slots.get().mask
-    before = read_mask(default_storage.path(parent.voxel_file))
+    before = read_stored(read_mask, parent.voxel_file)
     snapshot = WorkingMask.objects.get(assignment=assignment).snapshot
     after = before if snapshot is None else decode_snapshot(bytes(snapshot), before)
     correction.sizes = asdict(edit_sizes(before, after))

@@ -7,7 +7,6 @@ from typing import Any
 
 from django.conf import settings
 from django.core.files import File
-from django.core.files.storage import default_storage
 
 from inference.editing.snapshots import encode_snapshot
 from inference.errors import ImagingError
@@ -15,11 +14,12 @@ from inference.files import suffix_among
 from inference.formats import SUFFIXES, read_mask
 from inference.volume import place_on
 from reviewapp.allocation.models import Assignment
+from reviewapp.cases.storage import read_stored
 
 
 def snapshot_of_upload(assignment: Assignment, upload: File[Any]) -> bytes:
     """Its voxels on the scan's grid. The file itself is not kept."""
-    original = read_mask(default_storage.path(assignment.slots.get().mask.voxel_file))
+    original = read_stored(read_mask, assignment.slots.get().mask.voxel_file)
     with TemporaryDirectory(dir=settings.FILE_UPLOAD_TEMP_DIR) as scratch:
         path = Path(scratch, "upload" + suffix_among(SUFFIXES, upload.name or ""))
         with path.open("wb") as copy:

@@ -26,3 +26,15 @@ class Job(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.pk}"
+
+
+class Presence(models.Model):
+    """A worker's last sign of life, for the operator's page."""
+
+    name = models.CharField(max_length=200, unique=True, help_text="Its host and process ID.")
+    queue = models.CharField(max_length=12)
+    started_at = models.DateTimeField(auto_now_add=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

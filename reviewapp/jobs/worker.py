@@ -17,7 +17,7 @@ from django.utils.module_loading import import_string
 from filelock import FileLock, Timeout
 
 from reviewapp.errors import Refusal
-from reviewapp.jobs import services
+from reviewapp.jobs import presence, services
 from reviewapp.jobs.broker import TIME_LIMIT_S, app, queue_name
 from reviewapp.jobs.registry import BATCH, CHORES
 
@@ -55,10 +55,13 @@ class Worker:
         threading.Thread(target=self._keep_house, daemon=True).start()
 
     def _keep_house(self) -> None:
-        next_chores = time.monotonic()
+        next_chores = next_sign = time.monotonic()
         while True:
             try:
                 services.sweep(self.queue)
+                if time.monotonic() >= next_sign:
+                    next_sign = time.monotonic() + presence.INTERVAL_S
+                    presence.announce(self.queue)
                 if self.queue == BATCH and time.monotonic() >= next_chores:
                     next_chores = time.monotonic() + CHORE_INTERVAL_S
                     for chore in CHORES:

@@ -8,7 +8,6 @@ from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
-from django.core.files.storage import default_storage
 
 from inference.editing.sizes import remove_border
 from inference.errors import ImagingError
@@ -16,6 +15,7 @@ from inference.formats import read_mask
 from inference.metrics import compare
 from inference.volume import Volume, bounding_box
 from reviewapp.cases.models import Case, Mask
+from reviewapp.cases.storage import read_stored
 from reviewapp.corrections.models import Correction
 from reviewapp.errors import Refusal
 from reviewapp.jobs import services as jobs
@@ -101,7 +101,7 @@ def _of_corrections(case: Case) -> Iterator[Wanted]:
 
 def _voxels(mask: Mask) -> Volume:
     try:
-        return read_mask(default_storage.path(mask.voxel_file))
+        return read_stored(read_mask, mask.voxel_file)
     except ImagingError as error:
         raise Refusal(f"A stored mask cannot be read: {error.cause}.") from None
 

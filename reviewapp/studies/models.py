@@ -67,6 +67,7 @@ class Study(models.Model):
     created_at = models.DateTimeField(auto_now_add=True)
     opened_at = models.DateTimeField(null=True)
     unblinded_at = models.DateTimeField(null=True)
+    archived_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.name
@@ -125,6 +126,7 @@ class Arm(models.Model):
     name = models.CharField(max_length=60)
     source = models.CharField(max_length=10, choices=Source)
     base = models.ForeignKey("self", models.PROTECT, null=True, related_name="refinements")
+    model = models.CharField(max_length=60, blank=True, help_text="A network's installed name.")
     preset = models.CharField(max_length=60, blank=True)
     by_machine = models.BooleanField()
     # False for a network that only feeds a level set.

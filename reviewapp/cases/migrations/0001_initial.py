@@ -47,6 +47,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("folder", models.CharField(blank=True, max_length=80)),
+                (
+                    "checksum",
+                    models.CharField(blank=True, help_text="Of the folder's files.", max_length=64),
+                ),
                 ("display_header", models.JSONField(default=dict)),
                 ("slab_count", models.PositiveIntegerField(default=0)),
                 (
@@ -54,6 +58,10 @@ class Migration(migrations.Migration):
                     models.DateTimeField(help_text="When it joined the reading.", null=True),
                 ),
                 ("excluded_reason", models.CharField(blank=True, max_length=500)),
+                (
+                    "erased_at",
+                    models.DateTimeField(help_text="The row is then only a tombstone.", null=True),
+                ),
                 (
                     "study",
                     models.ForeignKey(
@@ -127,6 +135,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("folder", models.CharField(db_index=True, max_length=80)),
+                ("checksum", models.CharField(help_text="Of the folder's files.", max_length=64)),
                 (
                     "box",
                     models.JSONField(

@@ -35,6 +35,12 @@ class Migration(migrations.Migration):
                         max_length=10,
                     ),
                 ),
+                (
+                    "model",
+                    models.CharField(
+                        blank=True, help_text="A network's installed name.", max_length=60
+                    ),
+                ),
                 ("preset", models.CharField(blank=True, max_length=60)),
                 ("by_machine", models.BooleanField()),
                 ("compared", models.BooleanField(default=True)),
@@ -133,6 +139,7 @@ class Migration(migrations.Migration):
                 ("created_at", models.DateTimeField(auto_now_add=True)),
                 ("opened_at", models.DateTimeField(null=True)),
                 ("unblinded_at", models.DateTimeField(null=True)),
+                ("archived_at", models.DateTimeField(null=True)),
                 (
                     "follows",
                     models.ForeignKey(

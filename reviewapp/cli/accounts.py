@@ -1,0 +1,5 @@
+"""The commands for an operator who cannot sign in."""
+
+import click
+
+COMMANDS: list[click.Command] = []

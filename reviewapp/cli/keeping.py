@@ -1,0 +1,5 @@
+"""`segjury backup`, `restore` and `verify`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

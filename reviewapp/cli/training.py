@@ -1,0 +1,5 @@
+"""`segjury train`."""
+
+import click
+
+COMMANDS: list[click.Command] = []

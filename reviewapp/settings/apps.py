@@ -1,0 +1,36 @@
+"""The apps, and the middleware round every request."""
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "rest_framework",
+    "drf_spectacular",
+    "reviewapp.audit",
+    "reviewapp.accounts",
+    "reviewapp.jobs",
+    "reviewapp.studies",
+    "reviewapp.cases",
+    "reviewapp.imports",
+    "reviewapp.allocation",
+    "reviewapp.reading",
+    "reviewapp.corrections",
+    "reviewapp.reports",
+    "reviewapp.coordination",
+    "reviewapp.operations",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "reviewapp.web.middleware.PrivateResponses",
+    "reviewapp.web.middleware.BodyLimit",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.auth.middleware.LoginRequiredMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
