@@ -7,7 +7,7 @@ from filelock import FileLock
 
 from inference.home import home
 
-SECRETS = ("session", "patient")
+SECRETS = ("session", "patient", "second-factor")
 
 
 def read_secret(name: str) -> str:
