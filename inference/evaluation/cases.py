@@ -25,6 +25,8 @@ class CaseFiles:
     reference: Path
     start: Path | None
     modality: str | None
+    patient: str = ""  # cases that share one are the same person; blank is a person of their own
+    group: str = ""
 
     def load(self) -> LabelledCase:
         image = read_image(self.image)
@@ -46,7 +48,9 @@ def find_cases(
             _required(case, "scan", "image"),
             _required(case, "mask", reference),
             _required(case, "mask", start) if start else None,
-            modality or _stated_modality(case),
+            modality or _stated(case, "modality").upper() or None,
+            _stated(case, "patient"),
+            _stated(case, "group"),
         )
         for case in sorted(folder.iterdir())
         if case.is_dir() and (_named(case, "image") or _named(case, reference))
@@ -67,11 +71,13 @@ def _required(case: Path, kind: str, stem: str) -> Path:
     raise ImagingError(f"this case has no {kind} named {stem}", case)
 
 
-def _stated_modality(case: Path) -> str | None:
+def _stated(case: Path, key: str) -> str:
+    """A value of `case.json`, whose keys may be in any letter case, as at an upload."""
     path = case / "case.json"
     try:
-        return str(json.loads(path.read_bytes()).get("modality") or "").upper() or None
+        given = {name.strip().casefold(): v for name, v in json.loads(path.read_bytes()).items()}
     except FileNotFoundError:
-        return None
-    except (ValueError, AttributeError):
+        return ""
+    except (ValueError, AttributeError, RecursionError):
         raise ImagingError("this is not a JSON object", path) from None
+    return "" if given.get(key) is None else str(given[key]).strip()

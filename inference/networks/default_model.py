@@ -14,7 +14,7 @@ import safetensors.numpy
 from filelock import FileLock
 
 from inference.errors import ImagingError
-from inference.networks.folders import Card, installed_models, models_folder, write_model
+from inference.networks.folders import LEUVEN, Card, installed_models, models_folder, write_model
 
 DEFAULT_MODEL = "leuven-liver"
 REQUIREMENT = "pyliverlesionseg==0.3"
@@ -75,10 +75,9 @@ def _convert(wheel: bytes, folder: Path) -> None:
     weights = safetensors.numpy.save(tensors)
     card = Card(
         name=DEFAULT_MODEL,
-        architecture="leuven-unet",
-        checksum=hashlib.sha256(weights).hexdigest(),
-        spacing_mm=3.0,
-        window=[163, 136, 136],
+        modalities=["CT", "MR"],
+        architecture=LEUVEN,
+        preprocessing={"spacing_mm": 3.0, "window": [163, 136, 136]},
         cutoff=0.5,
         credit=_CREDIT,
     )

@@ -3,26 +3,44 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
+from typing import Any, Literal
 
 from inference.errors import ImagingError
 from inference.files import replacing
 from inference.home import home
 
+LEUVEN = "leuven-unet"  # the default model's architecture, which has its own way to predict
+
 _CARD = "card.json"
 _WEIGHTS = "weights.safetensors"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Card:
+    format: int = 1
     name: str
-    architecture: str
-    checksum: str  # SHA-256 of the weights file
-    spacing_mm: float
-    window: list[int]  # the voxels predicted at once, along right, anterior and superior
-    cutoff: float
-    credit: str
+    kind: Literal["network", "onnx", "command"] = "network"
+    modalities: list[str]
+    architecture: str = ""
+    options: dict[str, Any] = field(default_factory=dict)
+    preprocessing: dict[str, Any] = field(default_factory=dict)
+    cutoff: float = 0.5
+    checksum: str = ""  # SHA-256 of the weights file; `write_model` fills it in
+    credit: str = ""
+    validation: dict[str, Any] = field(default_factory=dict)
+    training_scans: list[str] = field(default_factory=list)  # each a `volume.fingerprint`
+
+    @property
+    def spacing_mm(self) -> float:
+        """Only for the architecture `LEUVEN`, like `window`."""
+        return float(self.preprocessing["spacing_mm"])
+
+    @property
+    def window(self) -> list[int]:
+        """The voxels predicted at once, along right, anterior and superior."""
+        return list(self.preprocessing["window"])
 
 
 def models_folder() -> Path:
@@ -53,6 +71,7 @@ def read_weights(folder: Path, card: Card) -> bytes:
 
 def write_model(folder: Path, card: Card, weights: bytes) -> None:
     """The card comes last, so a folder that has one is whole."""
+    card = replace(card, checksum=hashlib.sha256(weights).hexdigest())
     folder.mkdir(parents=True, exist_ok=True)
     with replacing(folder / _WEIGHTS) as file:
         file.write(weights)

@@ -1,6 +1,7 @@
 """A model folder, loaded once for each process onto the best device there is."""
 
 import functools
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -8,19 +9,16 @@ from typing import Any
 import safetensors.torch
 import torch
 
-from inference.errors import ImagingError
 from inference.networks.default_model import DEFAULT_MODEL, install_default
 from inference.networks.devices import best_device
-from inference.networks.folders import Card, models_folder, read_card, read_weights
+from inference.networks.folders import LEUVEN, Card, models_folder, read_card, read_weights
 from inference.networks.leuven_unet import LeuvenUNet
-
-_ARCHITECTURES = {"leuven-unet": LeuvenUNet}
 
 
 @dataclass(frozen=True)
 class Model:
     card: Card
-    network: LeuvenUNet
+    network: Callable[..., torch.Tensor]
     device: str
     dtype: torch.dtype
     folder: Path | None = None
@@ -41,8 +39,8 @@ class Model:
         """What, besides the weights, decides a mask."""
         return {
             "architecture": self.card.architecture,
-            "spacing_mm": self.card.spacing_mm,
-            "window": list(self.card.window),
+            "options": self.card.options,
+            "preprocessing": self.card.preprocessing,
             "cutoff": self.card.cutoff,
             "precision": str(self.dtype).removeprefix("torch."),
         }
@@ -62,10 +60,15 @@ def load_model(name_or_folder: str | Path | None = None, device: str | None = No
 @functools.cache
 def _load(folder: Path, device: str) -> Model:
     card = read_card(folder)
-    if card.architecture not in _ARCHITECTURES:
-        raise ImagingError("this version of SegJury lacks the model's architecture", folder)
-    network = _ARCHITECTURES[card.architecture]()
-    network.load_state_dict(safetensors.torch.load(read_weights(folder, card)))
+    weights = safetensors.torch.load(read_weights(folder, card))
+    if card.architecture != LEUVEN:
+        from inference.networks.architectures import build  # MONAI is slow to import
+
+        trained = build(card.architecture, card.options)
+        trained.load_state_dict(weights)
+        return Model(card, trained.to(device).eval(), device, torch.float32, folder)
+    network = LeuvenUNet()
+    network.load_state_dict(weights)
     dtype = _fastest_dtype(device)
     network.to(device, dtype, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
     return Model(card, network.eval().requires_grad_(False), device, dtype, folder)

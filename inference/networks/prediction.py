@@ -14,9 +14,10 @@ from torch.nn import functional
 from inference.networks import preparation
 from inference.networks.devices import best_device, with_retries
 from inference.networks.finding import SURE_VOLUME_ML, Sighting, find_liver
+from inference.networks.folders import LEUVEN
 from inference.networks.models import Model, load_model
 from inference.progress import Progress, part_of
-from inference.volume import Box, Volume, bounding_box, place_on, resolve_modality
+from inference.volume import Box, Modality, Volume, bounding_box, place_on, resolve_modality
 
 _CPU_SLAB_VOXELS = 120_000  # what stays in the cache
 _GPU_SLAB_VOXELS = 6_000_000  # a whole window
@@ -43,17 +44,13 @@ def segment_and_record(
     kind = resolve_modality(image, modality)
     report = part_of(progress)
     upright = image.canonical()
-    body = upright.crop(preparation.body_box(upright))
 
     def work(device: str, share: float) -> tuple[Volume, Model]:
         used = model.on(device) if isinstance(model, Model) else load_model(model, device)
-        slab_voxels = _CPU_SLAB_VOXELS if device == "cpu" else int(share * _GPU_SLAB_VOXELS)
         with torch.inference_mode():
-            voxels = preparation.coarsened(body, used.card.spacing_mm, device, slab_voxels)
-            report(0.1)
-            look = partial(_look, used, slab_voxels)
-            found = find_liver(voxels, kind, used.card, look, part_of(progress, 0.1, 0.95))
-            return _on_scan(found, body, voxels.shape, used), used
+            if used.card.architecture == LEUVEN:
+                return _by_search(upright, used, kind, share, report), used
+            return _by_card(image, used, report), used
 
     mask, used = with_retries(work, model.device if isinstance(model, Model) else best_device())
     report(1)
@@ -62,6 +59,27 @@ def segment_and_record(
         _LOG.warning(warning)
         record["warning"] = warning
     return place_on(mask, image), {**record, "device": used.device}
+
+
+def _by_card(image: Volume, model: Model, report: Progress) -> Volume:
+    from inference.networks.preprocessing import Preprocessing, predict_probability
+
+    steps = Preprocessing.from_json(model.card.preprocessing)
+    probability = predict_probability(image, model.network, steps, model.device, report)
+    liver = preparation.largest_component(probability.array > model.card.cutoff)
+    return Volume(liver, probability.affine)
+
+
+def _by_search(
+    upright: Volume, model: Model, modality: Modality, share: float, report: Progress
+) -> Volume:
+    body = upright.crop(preparation.body_box(upright))
+    slab_voxels = _CPU_SLAB_VOXELS if model.device == "cpu" else int(share * _GPU_SLAB_VOXELS)
+    voxels = preparation.coarsened(body, model.card.spacing_mm, model.device, slab_voxels)
+    report(0.1)
+    look = partial(_look, model, slab_voxels)
+    found = find_liver(voxels, modality, model.card, look, part_of(report, 0.1, 0.95))
+    return _on_scan(found, body, voxels.shape, model)
 
 
 def _warning(mask: Volume) -> str | None:

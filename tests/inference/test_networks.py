@@ -30,7 +30,7 @@ class BrightVoxels:
 @pytest.fixture(scope="module")
 def threshold_model():
     model = load_model(device="cpu")
-    card = replace(model.card, window=[40, 36, 36])
+    card = replace(model.card, preprocessing={"spacing_mm": 3, "window": [40, 36, 36]})
     return replace(model, card=card, network=BrightVoxels(), dtype=torch.float32)
 
 
@@ -113,7 +113,8 @@ def test_a_small_finding_must_be_clear_or_run_off_the_scan(threshold_model, hu, 
 def test_a_mask_too_small_for_a_whole_liver_has_a_warning(
     threshold_model, caplog, radius_mm, warned
 ):
-    model = replace(threshold_model, card=replace(threshold_model.card, window=[50, 50, 50]))
+    card = replace(threshold_model.card, preprocessing={"spacing_mm": 3, "window": [50, 50, 50]})
+    model = replace(threshold_model, card=card)
     organ = ball((48, 48, 48), grid((3, 3, 3), (0, 0, 0)), (70, 70, 70), radius_mm)
     mask, record = segment_and_record(scan_of(organ), model, "CT")
     assert mask.array.any() == bool(radius_mm)
