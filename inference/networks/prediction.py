@@ -64,7 +64,7 @@ def segment_and_record(
 def _by_card(image: Volume, model: Model, report: Progress) -> Volume:
     from inference.networks.preprocessing import Preprocessing, predict_probability
 
-    steps = Preprocessing.from_json(model.card.preprocessing)
+    steps = Preprocessing.from_dict(model.card.preprocessing)
     probability = predict_probability(image, model.network, steps, model.device, report)
     liver = preparation.largest_component(probability.array > model.card.cutoff)
     return Volume(liver, probability.affine)
