@@ -15,8 +15,8 @@ from urllib.request import HTTPCookieProcessor, ProxyHandler, build_opener
 
 import pytest
 
-from tests.conftest import skip_or_fail
 from tests.server import SEGJURY, eventually, free_port, running
+from tests.services import postgres, redis
 from tests.world import case_files
 
 ROOT = Path(__file__).parents[2]
@@ -97,32 +97,15 @@ def test_each_bad_case_gets_one_line_that_names_its_folder(tmp_path):
 
 
 def test_a_real_job_goes_through_redis_and_postgresql(tmp_path):
-    import psycopg
-    import redis
+    from redis import Redis
 
-    address = os.environ.get("SEGJURY_TEST_POSTGRES")
-    if not (address and shutil.which("redis-server")):
-        skip_or_fail("Needs redis-server on the PATH, and a server in SEGJURY_TEST_POSTGRES")
-    name, port = f"segjury_{os.getpid()}", free_port()
     cases = write_cases(tmp_path / "cases", one=case_files(1, ["small"]))
-    variables = {
-        "SEGJURY_DATABASE_URL": f"{address.rpartition('/')[0]}/{name}",
-        "SEGJURY_BROKER_URL": f"redis://127.0.0.1:{port}/0",
-    }
-    command = ["redis-server", "--bind", "127.0.0.1", "--port", str(port), "--save", ""]
-    with (
-        psycopg.connect(address, autocommit=True) as admin,
-        subprocess.Popen(command, stdout=subprocess.DEVNULL) as broker,
-    ):
-        admin.execute(f"create database {name}")
-        try:
-            with running("demo", "--cases", cases, home=tmp_path / "home", **variables) as server:
-                server.printed("The study is open")
-                assert redis.Redis(port=port).info("commandstats")["cmdstat_lpush"]["calls"] >= 4
-            assert not (tmp_path / "home/segjury.sqlite3").exists()
-        finally:
-            broker.terminate()
-            admin.execute(f"drop database {name} with (force)")
+    with postgres(tmp_path) as database, redis(tmp_path) as broker:
+        variables = {"SEGJURY_DATABASE_URL": database.url, "SEGJURY_BROKER_URL": broker.url}
+        with running("demo", "--cases", cases, home=tmp_path / "home", **variables) as server:
+            server.printed("The study is open")
+            assert Redis(port=broker.port).info("commandstats")["cmdstat_lpush"]["calls"] >= 4
+    assert not (tmp_path / "home/segjury.sqlite3").exists()
 
 
 @pytest.mark.skipif(
