@@ -1,41 +1,69 @@
 """The web server and the workers as child processes, which end when their parent does."""
 
+import logging
 import multiprocessing
 import os
 import signal
-import socket
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from http.client import HTTPConnection
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import wait
 from multiprocessing.process import BaseProcess
 from typing import Any
 
+from reviewapp.cli.listening import Listener
 from reviewapp.errors import Refusal
 from reviewapp.jobs.registry import QUEUES
 from reviewapp.site import load_django
 
-LOOPBACK = "127.0.0.1"
+WEB = "web"
 WEB_THREADS = 16  # each slow upload holds one
 STOP_WITHIN_S = 10
+RESTART_AFTER_S = 1
+
+log = logging.getLogger(__name__)
 
 
-def _web(port: int) -> None:
+def _follow_parent() -> None:
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os.kill(os.getpid(), signal.SIGTERM)
+            time.sleep(STOP_WITHIN_S)
+            os._exit(1)
+
+    threading.Thread(target=follow, daemon=True).start()
+
+
+def _application() -> Callable[..., Any]:
+    """Runs in each of granian's own children, which would otherwise outlive it on the port."""
+    _follow_parent()
+    from reviewapp.wsgi import application
+
+    return application
+
+
+def _web(listener: Listener) -> None:
     from granian import Granian
-    from granian.constants import Interfaces
+    from granian.constants import Interfaces, SSLProtocols
     from granian.log import LogLevels
 
     Granian(
         "reviewapp.wsgi:application",
-        address=LOOPBACK,
-        port=port,
+        address=listener.host,
+        port=listener.port,
         interface=Interfaces.WSGI,
+        workers=listener.processes,
         blocking_threads=WEB_THREADS,
+        ssl_cert=listener.certificate,
+        ssl_key=listener.key,
+        ssl_protocol_min=SSLProtocols.tls12,
         log_level=LogLevels.error,
+        respawn_failed_workers=True,
         workers_kill_timeout=3,
-    ).serve()
+    ).serve(target_loader=_application, wrap_loader=False)
 
 
 def _worker(queue: str) -> None:
@@ -51,77 +79,65 @@ def _worker(queue: str) -> None:
 
 
 def _child(target: Callable[..., None], *arguments: Any) -> None:
-    def follow_parent() -> None:
-        if parent := multiprocessing.parent_process():
-            parent.join()
-            os.kill(os.getpid(), signal.SIGTERM)
-
     if hasattr(os, "setpgrp"):
         os.setpgrp()  # Ctrl-C goes to the parent alone, which stops us in order
-    threading.Thread(target=follow_parent, daemon=True).start()
+    _follow_parent()
     target(*arguments)
 
 
-def _start(*job: Any) -> BaseProcess:
-    process = multiprocessing.get_context("spawn").Process(target=_child, args=job)
-    process.start()
-    return process
-
-
-def _require_free(port: int) -> None:
-    """The server shares ports with its own kind, so it would not notice another SegJury."""
-    with socket.socket() as probe:
-        probe.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
-        try:
-            probe.bind((LOOPBACK, port))
-        except OSError as error:
-            raise Refusal(f"Port {port}: {error.strerror}. Choose another with --port.") from None
+def _end_group(process: BaseProcess) -> None:
+    """Kill the process and whatever it started."""
+    if process.pid and hasattr(os, "killpg"):
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
 
 
 class Site:
     """The running web server and workers."""
 
-    def __init__(self, port: int) -> None:
-        self.port = port
-        self.web = _start(_web, port)
-        self.workers = {queue: _start(_worker, queue) for queue in QUEUES}
+    def __init__(self, listener: Listener, queues: Sequence[str]) -> None:
+        self.listener = listener
+        self.children = {name: self._start(name) for name in (WEB, *queues)}
+
+    def _start(self, name: str) -> BaseProcess:
+        job = (_web, self.listener) if name == WEB else (_worker, name)
+        process = multiprocessing.get_context("spawn").Process(target=_child, args=job)
+        process.start()
+        return process
 
     def watch(self, seconds: float) -> None:
-        """Wait a little, and replace a worker that has died."""
-        self.web.join(seconds)
-        if not self.web.is_alive():
-            raise Refusal("The web server stopped.")
-        for queue, worker in self.workers.items():
-            if not worker.is_alive():
-                time.sleep(1)
-                self.workers[queue] = _start(_worker, queue)
+        """Wait a little, and replace what has died."""
+        wait([process.sentinel for process in self.children.values()], seconds)
+        for name, process in self.children.items():
+            if not process.is_alive():
+                log.error("The %s process ended with status %s.", name, process.exitcode)
+                _end_group(process)
+                time.sleep(RESTART_AFTER_S)
+                self.children[name] = self._start(name)
 
     def wait_until_up(self) -> None:
-        while True:
-            connection = HTTPConnection(LOOPBACK, self.port, timeout=30)
-            try:
-                connection.request("GET", "/health")
-                connection.getresponse()
-                return
-            except OSError:
-                self.watch(0.05)
-            finally:
-                connection.close()
+        while self.listener.health() is None:
+            self.children[WEB].join(0.05)
+            if not self.children[WEB].is_alive():
+                raise Refusal("The web server could not start.")
 
     def stop(self) -> None:
-        for process in (self.web, *self.workers.values()):
+        for process in self.children.values():
             process.terminate()
-        for process in (self.web, *self.workers.values()):
-            process.join(STOP_WITHIN_S)
-            process.kill()
+        deadline = time.monotonic() + STOP_WITHIN_S
+        for process in self.children.values():
+            process.join(max(0, deadline - time.monotonic()))
+            _end_group(process)
 
 
 @contextmanager
-def running_site(port: int) -> Iterator[Site]:
+def running_site(listener: Listener, queues: Sequence[str] = QUEUES) -> Iterator[Site]:
     """Ctrl-C and SIGTERM end the block quietly."""
-    _require_free(port)
+    listener.require_safe()
+    listener.require_free()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    site = Site(port)
+    site = Site(listener, queues)
     try:
         site.wait_until_up()
         yield site

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from reviewapp.cli.processes import Site
     from reviewapp.studies.models import Study
 
+PEM_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 
 
@@ -27,24 +28,39 @@ def prepare() -> None:
         raise click.ClickException(f"The database: {str(error).splitlines()[0]}") from error
 
 
-def _address(port: int) -> str:
-    from django.conf import settings
-
-    return str(settings.SITE_URL or f"http://127.0.0.1:{port}")
-
-
 @click.command()
+@click.option(
+    "--host",
+    default="127.0.0.1",
+    show_default=True,
+    help="The IP address to listen on. Beyond loopback it needs TLS, or SEGJURY_PROXY.",
+)
 @port_option
-def serve(port: int) -> None:
-    """Run the web app and its workers, on loopback."""
+@click.option("--certificate", type=PEM_FILE, help="The TLS certificate and its chain, as PEM.")
+@click.option("--key", type=PEM_FILE, help="The certificate's private key, as PEM.")
+@click.option("--web-processes", type=click.IntRange(1, 64), default=1, show_default=True)
+@click.option(
+    "--no-workers", is_flag=True, help="The web app alone: `segjury worker` does the jobs."
+)
+def serve(
+    host: str,
+    port: int,
+    certificate: Path | None,
+    key: Path | None,
+    web_processes: int,
+    no_workers: bool,
+) -> None:
+    """Run the web app and its workers."""
     prepare()
+    from reviewapp.cli.listening import Listener
     from reviewapp.cli.processes import running_site
     from reviewapp.studies.people import invite_first_operator
 
-    with running_site(port) as site:
-        click.echo(f"SegJury is at {_address(port)}/")
+    listener = Listener(port, host, certificate, key, web_processes)
+    with running_site(listener, () if no_workers else QUEUES) as site:
+        click.echo(f"SegJury is at {listener.address}/")
         if secret := invite_first_operator():
-            click.echo(f"Create the first account at {_address(port)}/join/{secret}/")
+            click.echo(f"Create the first account at {listener.address}/join/{secret}/")
         while True:
             site.watch(1)
 
@@ -70,12 +86,13 @@ def worker(queue: str) -> None:
 def demo(root: Path | None, port: int) -> None:
     """Run a ready study, with a coordinator and three readers."""
     prepare()
+    from reviewapp.cli.listening import Listener
     from reviewapp.cli.processes import running_site
     from reviewapp.coordination import demo as demos
 
     study, sign_ins = demos.prepare(root)
-    with running_site(port) as site:
-        click.echo(f"SegJury is at {_address(port)}/\n")
+    with running_site(Listener(port)) as site:
+        click.echo(f"SegJury is at {site.listener.address}/\n")
         for each in sign_ins:
             password = each.password or "(changed by its owner)"
             click.echo(f"  {each.user.name:<12} {each.user.username:<17} {password}")
