@@ -99,13 +99,14 @@ class Membership(models.Model):
 
 
 class Invitation(models.Model):
-    """A link that works once. Without a study, it is for the site's first operator."""
+    """A link that works once. Without a study, it lets someone create studies."""
 
     study = models.ForeignKey(Study, models.PROTECT, null=True, related_name="invitations")
     role = models.CharField(max_length=12, choices=Role)
     invitee = models.CharField(max_length=150, blank=True)
     digest = models.CharField(max_length=64, unique=True)
     hands_over = models.BooleanField(default=False)
+    makes_operator = models.BooleanField(default=False)
     created_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     expires_at = models.DateTimeField()
     used_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")

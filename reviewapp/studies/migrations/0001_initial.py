@@ -227,6 +227,7 @@ class Migration(migrations.Migration):
                 ("invitee", models.CharField(blank=True, max_length=150)),
                 ("digest", models.CharField(max_length=64, unique=True)),
                 ("hands_over", models.BooleanField(default=False)),
+                ("makes_operator", models.BooleanField(default=False)),
                 ("expires_at", models.DateTimeField()),
                 (
                     "created_by",
