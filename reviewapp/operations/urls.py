@@ -1,3 +1,9 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from reviewapp.operations import api, pages
+
+urlpatterns = [
+    path("operator/", pages.site_condition, name="operator"),
+    path("api/operator/condition/", api.ConditionView.as_view(), name="api-condition"),
+    path("api/operator/retry/", api.RetryJobsView.as_view(), name="api-retry-jobs"),
+]
