@@ -1,7 +1,7 @@
 from django.urls import include, path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from reviewapp.web import views
+from reviewapp.web import outages, views
 
 urlpatterns = [
     path("health", views.health, name="health"),
@@ -17,4 +17,6 @@ urlpatterns = [
     path("", include("reviewapp.operations.urls")),
 ]
 
+handler400 = outages.bad_request
 handler404 = views.not_found
+handler500 = outages.server_error

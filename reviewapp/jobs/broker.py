@@ -2,9 +2,11 @@
 
 from celery import Celery
 from django.conf import settings
+from kombu.exceptions import OperationalError
 
 RUN_JOB = "segjury.run_job"
 TIME_LIMIT_S = 3600
+_REDIS = {"socket_connect_timeout": 2, "socket_timeout": 5}  # a request may be waiting
 
 app = Celery("segjury", include=["reviewapp.jobs.tasks"])
 app.conf.update(
@@ -12,7 +14,7 @@ app.conf.update(
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
     broker_connection_timeout=2,
-    broker_transport_options={} if settings.BROKER_URL else {"polling_interval": 0.02},
+    broker_transport_options=_REDIS if settings.BROKER_URL else {"polling_interval": 0.02},
     task_ignore_result=True,
     task_publish_retry=False,
     worker_enable_remote_control=False,
@@ -26,3 +28,13 @@ app.conf.update(
 
 def queue_name(queue: str) -> str:
     return f"segjury.{queue}"
+
+
+def is_drained(queue: str) -> bool:
+    """Whether the broker answers, and holds no message for this queue."""
+    with app.connection_for_write() as connection:
+        try:
+            connection.ensure_connection(max_retries=0)
+            return not connection.channel().queue_declare(queue_name(queue)).message_count
+        except (OperationalError, *connection.connection_errors):
+            return False

@@ -2,12 +2,17 @@
 
 import logging
 import threading
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
+from typing import TypeVar
 
-from django.db import DatabaseError, close_old_connections, connection, transaction
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db import close_old_connections, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -15,9 +20,13 @@ from django.utils.module_loading import import_string
 from reviewapp.errors import Refusal
 from reviewapp.jobs.models import Job
 from reviewapp.jobs.registry import HANDLERS
+from reviewapp.web.outages import outage_behind
 
-LEASE = timedelta(seconds=60)
+LEASE = timedelta(seconds=settings.LEASE_SECONDS)
 HEARTBEAT_S = 1.0
+LONGEST_PAUSE_S = 300
+
+T = TypeVar("T")
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +64,16 @@ class Attempt:
     def fail(self, error: str) -> None:
         self._mine().update(state=Job.State.FAILED, error=error, finished_at=timezone.now())
 
+    def postpone(self) -> None:
+        """Queue the job again, for later each time. An outage uses up none of its attempts."""
+        pause = timedelta(seconds=min(2 ** (self.job.attempt - 1), LONGEST_PAUSE_S))
+        self._mine().update(
+            state=Job.State.QUEUED,
+            last_attempt=F("last_attempt") + 1,
+            sent_at=timezone.now() + pause,  # the sweep sends it again some time after this
+            progress=0,
+        )
+
 
 def claim(job_id: int) -> Attempt | None:
     with transaction.atomic():
@@ -85,9 +104,21 @@ def _heartbeat(attempt: Attempt) -> Iterator[None]:
         thread.join()
 
 
+def patiently(write: Callable[[], T]) -> T:
+    """Repeat a write to the database until the outage that it meets is over."""
+    while True:
+        try:
+            return write()
+        except DatabaseError as error:
+            if not outage_behind(error):
+                raise
+            connection.close()
+            time.sleep(HEARTBEAT_S)
+
+
 def run(job_id: int) -> None:
     """Do the job, unless another worker has it or has done it."""
-    attempt = claim(job_id)
+    attempt = patiently(partial(claim, job_id))
     if attempt is None:
         return
     try:
@@ -95,8 +126,17 @@ def run(job_id: int) -> None:
             import_string(HANDLERS[attempt.job.kind])(attempt, **attempt.job.keys)
     except LeaseLostError:
         log.info("Job %s is no longer ours; its result is dropped.", job_id)
-    except Refusal as refusal:
-        attempt.fail(str(refusal))
     except Exception as error:
-        log.exception("Job %s failed.", job_id)
-        attempt.fail(f"Unexpected {type(error).__name__}. The worker's log has the details.")
+        patiently(_ending(attempt, error))
+
+
+def _ending(attempt: Attempt, error: Exception) -> Callable[[], None]:
+    if outage := outage_behind(error):
+        log.warning("Job %s will be tried again. %s", attempt.job.pk, outage.text)
+        connection.close()
+        return attempt.postpone
+    if isinstance(error, Refusal):
+        return partial(attempt.fail, str(error))
+    log.error("Job %s failed.", attempt.job.pk, exc_info=error)
+    text = f"Unexpected {type(error).__name__}. The worker's log has the details."
+    return partial(attempt.fail, text)

@@ -5,7 +5,7 @@ from datetime import timedelta
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import F, Q
+from django.db.models import F
 from django.utils import timezone
 from kombu.exceptions import OperationalError
 
@@ -14,7 +14,7 @@ from reviewapp.jobs.models import Job
 from reviewapp.jobs.registry import BATCH
 
 ATTEMPTS = 3
-RESEND_AFTER = timedelta(minutes=5)
+RESEND_AFTER = timedelta(seconds=5)
 GAVE_UP = f"The worker stopped {ATTEMPTS} times on this job. It may have run out of memory."
 
 log = logging.getLogger(__name__)
@@ -47,7 +47,8 @@ def cancel(*, job: Job) -> None:
 
 def _send_after_commit(job: Job) -> None:
     if settings.BROKER_URL:  # the embedded worker reads the table instead
-        transaction.on_commit(lambda: send(job.pk, job.queue))
+        # The change is committed by then, so a failure here must not look like its failure.
+        transaction.on_commit(lambda: send(job.pk, job.queue), robust=True)
 
 
 def send(job_id: int, queue: str) -> bool:
@@ -66,15 +67,20 @@ def send(job_id: int, queue: str) -> bool:
 
 def sweep(queue: str) -> None:
     """Take jobs back from workers whose lease ran out, and send what no worker has heard of."""
+    from reviewapp.jobs.broker import is_drained
+
     now = timezone.now()
     expired = Job.objects.filter(queue=queue, state=Job.State.RUNNING, lease_until__lt=now)
     if expired.exists():  # an idle sweep takes no write lock
         spent = expired.filter(attempt__gte=F("last_attempt"))
         spent.update(state=Job.State.FAILED, error=GAVE_UP, finished_at=now)
         expired.update(state=Job.State.QUEUED, sent_at=None, progress=0)
-    unheard = Q(sent_at=None) | Q(sent_at__lt=now - RESEND_AFTER)
-    waiting = Job.objects.filter(unheard, queue=queue, state=Job.State.QUEUED).order_by("pk")
-    for job_id in waiting.values_list("pk", flat=True):
+    waiting = Job.objects.filter(queue=queue, state=Job.State.QUEUED).order_by("pk")
+    # Sent, unclaimed, and not with the broker: it was lost there, or a stuck worker holds it.
+    overdue = waiting.filter(sent_at__lt=now - RESEND_AFTER)
+    if overdue.exists() and is_drained(queue):
+        overdue.update(sent_at=None)
+    for job_id in waiting.filter(sent_at=None).values_list("pk", flat=True):
         if not send(job_id, queue):
             break
 

@@ -7,19 +7,22 @@ import signal
 import threading
 import time
 import warnings
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
 from celery import signals
 from celery.exceptions import SecurityWarning
 from django.conf import settings
-from django.db import close_old_connections
+from django.db import DatabaseError, close_old_connections
 from django.utils.module_loading import import_string
 from filelock import FileLock, Timeout
 
 from reviewapp.errors import Refusal
-from reviewapp.jobs import presence, services
+from reviewapp.jobs import leases, presence, services, watchdog
 from reviewapp.jobs.broker import TIME_LIMIT_S, app, queue_name
 from reviewapp.jobs.registry import BATCH, CHORES
+from reviewapp.web.outages import outage_behind
 
 CHORE_INTERVAL_S = 3600
 ALERT_FOR_S = 1800
@@ -36,7 +39,7 @@ class Worker:
         self.queue = queue
 
     def sweep_interval_s(self) -> float:
-        return 5
+        return 2
 
     def run(self) -> None:
         signals.worker_ready.connect(self.on_ready, weak=False)
@@ -66,11 +69,20 @@ class Worker:
                     next_chores = time.monotonic() + CHORE_INTERVAL_S
                     for chore in CHORES:
                         import_string(chore)()
-            except Exception:
-                log.exception("Housekeeping failed, and will be tried again.")
-                close_old_connections()
-                time.sleep(5)
+            except Exception as error:
+                self._recover(error)
             time.sleep(self.sweep_interval_s())
+
+    def _recover(self, error: Exception) -> None:
+        if outage := outage_behind(error):
+            log.warning("Housekeeping waits. %s", outage.text)
+        else:
+            log.error("Housekeeping failed, and will be tried again.", exc_info=error)
+        close_old_connections()
+        with suppress(DatabaseError):
+            leases.patiently(partial(presence.announce, self.queue))
+        # Leases ran out during the outage through no fault of their jobs. Let them be renewed.
+        time.sleep(2 * leases.HEARTBEAT_S)
 
 
 class EmbeddedWorker(Worker):
@@ -88,7 +100,8 @@ class EmbeddedWorker(Worker):
         signals.task_postrun.connect(self._after_job, weak=False)
         try:
             with FileLock(settings.HOME / f"{self.queue}-worker.lock", timeout=10):
-                services.take_over(self.queue)
+                watchdog.guard_this_process(settings.LEASE_SECONDS)
+                leases.patiently(partial(services.take_over, self.queue))
                 super().run()
         except Timeout:
             raise Refusal("A worker is running already. Several need SEGJURY_BROKER_URL.") from None
