@@ -20,8 +20,9 @@ for name in ("SEGJURY_BROKER_URL", "SEGJURY_URL", "SEGJURY_EMAIL_URL"):
 create_home()
 
 from reviewapp.settings import *  # noqa: E402, F403
-from reviewapp.settings import DATABASES, HOME  # noqa: E402
+from reviewapp.settings import DATABASES, HOME, INSTALLED_APPS  # noqa: E402
 
+INSTALLED_APPS = [*INSTALLED_APPS, "tests.flushing"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 DATABASES["default"]["CONN_MAX_AGE"] = 0
 if "sqlite" in DATABASES["default"]["ENGINE"]:

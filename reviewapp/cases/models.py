@@ -29,6 +29,9 @@ class Case(models.Model):
     slab_count = models.PositiveIntegerField(default=0)
     admitted_at = models.DateTimeField(null=True, help_text="When it joined the reading.")
     excluded_reason = models.CharField(max_length=500, blank=True)
+    withdrawal_reported_at = models.DateTimeField(
+        null=True, help_text="Another case of this scan or patient was erased."
+    )
     erased_at = models.DateTimeField(null=True, help_text="The row is then only a tombstone.")
 
     class Meta:

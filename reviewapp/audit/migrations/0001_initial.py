@@ -18,9 +18,11 @@ class Migration(migrations.Migration):
                 ),
                 ("at", models.DateTimeField(auto_now_add=True)),
                 ("actor_id", models.BigIntegerField(null=True)),
-                ("action", models.CharField(max_length=40)),
+                ("action", models.CharField(db_index=True, max_length=40)),
                 ("study_id", models.BigIntegerField(db_index=True, null=True)),
                 ("details", models.JSONField(default=dict)),
+                ("position", models.PositiveBigIntegerField(null=True, unique=True)),
+                ("digest", models.CharField(blank=True, max_length=64)),
             ],
         ),
     ]

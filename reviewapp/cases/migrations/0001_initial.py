@@ -59,6 +59,12 @@ class Migration(migrations.Migration):
                 ),
                 ("excluded_reason", models.CharField(blank=True, max_length=500)),
                 (
+                    "withdrawal_reported_at",
+                    models.DateTimeField(
+                        help_text="Another case of this scan or patient was erased.", null=True
+                    ),
+                ),
+                (
                     "erased_at",
                     models.DateTimeField(help_text="The row is then only a tombstone.", null=True),
                 ),
