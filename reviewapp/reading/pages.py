@@ -1,7 +1,9 @@
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.views.decorators.csrf import ensure_csrf_cookie
+from markdown_it import MarkdownIt
 
 from reviewapp.accounts.services import signed_in
 from reviewapp.reading.access import assignments_of, own_assignment
@@ -41,3 +43,9 @@ def meeting(request: HttpRequest, token: str) -> HttpResponse:
         "required": [Specialty(name).label.lower() for name in required],
     }
     return render(request, "reading/meeting.html", context)
+
+
+def guide(request: HttpRequest) -> HttpResponse:
+    """The manual's own page, so that the two cannot differ."""
+    text = (settings.ASSETS / "docs" / "readers.md").read_text("utf-8")
+    return render(request, "reading/guide.html", {"guide": MarkdownIt("js-default").render(text)})

@@ -18,6 +18,7 @@ _preview = [
     path("contours/", preview.PreviewContoursView.as_view(), name="api-preview-contours"),
 ]
 urlpatterns = [
+    path("guide/", pages.guide, name="guide"),
     path("read/<slug:token>/", pages.room, name="room"),
     path("read/<slug:token>/meeting/", pages.meeting, name="meeting"),
     path("studies/<int:study_id>/preview/<slug:kind>/", pages.preview_room, name="preview"),
