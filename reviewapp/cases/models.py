@@ -161,3 +161,13 @@ class Exposure(models.Model):
 
     def __str__(self) -> str:
         return f"Exposure {self.pk}"
+
+
+class SiteFact(models.Model):
+    """What all the machines that handle cases must agree on, such as a key's fingerprint."""
+
+    name = models.CharField(max_length=80, unique=True)
+    value = models.TextField()
+
+    def __str__(self) -> str:
+        return self.name
