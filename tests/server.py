@@ -40,21 +40,26 @@ class Server:
         return eventually(search)
 
 
-@contextmanager
-def running(*arguments, home, program=SEGJURY, port=None, **variables):
-    """`segjury serve` or `demo`, on SQLite unless `variables` say otherwise."""
-    port = port or free_port()
+def environment(home, **variables):
+    """A site's, which is on SQLite unless `variables` say otherwise."""
     left_out = ("DJANGO_", "SEGJURY_DATABASE_URL")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
+    return {**inherited, "SEGJURY_HOME": str(home), **variables}
+
+
+def launch(command, home, **variables):
+    """The process, and the file beside the home folder that takes its output."""
     log = home.with_name(f"output-{time.monotonic_ns()}.txt")
     with log.open("w") as output:
-        process = subprocess.Popen(
-            [program, *arguments, "--port", str(port)],
-            env={**inherited, "SEGJURY_HOME": str(home), **variables},
-            stdout=output,
-            stderr=output,
-            cwd=home.parent,
-        )
+        options = {"stdout": output, "stderr": output, "cwd": home.parent}
+        return subprocess.Popen(command, env=environment(home, **variables), **options), log
+
+
+@contextmanager
+def running(*arguments, home, program=SEGJURY, port=None, **variables):
+    """`segjury serve` or `demo`."""
+    port = port or free_port()
+    process, log = launch([program, *arguments, "--port", str(port)], home, **variables)
     try:
         server = Server(process, log, port)
         server.printed("SegJury is at")
