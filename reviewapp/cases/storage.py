@@ -28,6 +28,10 @@ class DurableStorage(FileSystemStorage):
                 os.close(descriptor)
         return str(name)
 
+    @contextmanager
+    def local_copy(self, name: str) -> Iterator[Path]:
+        yield Path(self.path(name))
+
 
 def staging() -> Storage:
     """Uploads as they came, header text and all. They stay only until a worker has read them."""
@@ -45,8 +49,9 @@ def read_bytes(name: str) -> bytes:
 
 @contextmanager
 def local_copy(name: str, storage: Storage = default_storage) -> Iterator[Path]:
-    """A path at which a stored file can be read."""
-    yield Path(storage.path(name))
+    """A path at which a stored file can be read, within the block."""
+    with storage.local_copy(name) as path:  # type: ignore[attr-defined]
+        yield path
 
 
 def read_stored(read: Callable[[Path], Volume], name: str) -> Volume:

@@ -11,14 +11,16 @@ from reviewapp.imports.loading import OpenScan, at_most_twice
 from reviewapp.imports.outcomes import Outcome, outcome_file
 from reviewapp.imports.records import Source, found_in
 from reviewapp.imports.table import COMPLETES, KNOWN, NEW, REFUSED, UNCHECKED, Row, Table
+from reviewapp.imports.workspace import OUTCOMES
 
 
 def add_cases(table: Table, by: User | None, progress: Progress) -> None:
     """It can be run again after a stop: a case with an outcome is passed over."""
     space, total = table.space, sum(1 for _ in found_in(table.space))
+    done = set(space.names_in(OUTCOMES))
     for row in table.rows():
         found = row.found
-        if (space / outcome_file(found.number)).exists():
+        if outcome_file(found.number) in done:
             continue
         progress((found.number - 1) / total)
         if row.verdict == UNCHECKED:

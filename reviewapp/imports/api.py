@@ -1,5 +1,6 @@
 """The coordinators' endpoints for importing. Names and IDs travel in bodies, never in a URL."""
 
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from tempfile import NamedTemporaryFile
@@ -116,8 +117,8 @@ class ThumbnailView(OneImportView):
         space = self.batch.workspace
         for found in found_in(space, number):
             plan = plan_for(found, Choices.read(space), Targets.of(self.study))
-            if (path := space / f"{plan.check_file}.png").exists():
-                return HttpResponse(path.read_bytes(), content_type="image/png")
+            with suppress(FileNotFoundError), space.open(f"{plan.check_file}.png") as file:
+                return HttpResponse(file.read(), content_type="image/png")
         raise Http404
 
 

@@ -5,7 +5,6 @@ from itertools import combinations
 
 import numpy as np
 
-from inference.files import replacing
 from inference.formats.records import Loaded
 from inference.progress import Progress
 from inference.volume import fingerprint, resolve_modality
@@ -22,9 +21,10 @@ LIVER_ML = (400, 6000)
 
 def check_cases(space: Workspace, targets: Targets, progress: Progress) -> None:
     choices, total = Choices.read(space), sum(1 for _ in found_in(space))
+    checked = set(space.names_in("checks"))
     for found in found_in(space):
         plan = plan_for(found, choices, targets)
-        if plan.source and not plan.source.problem and not (space / plan.check_file).exists():
+        if plan.source and not plan.source.problem and plan.check_file not in checked:
             progress((found.number - 1) / total)
             try:
                 with at_most_twice(space, plan.check_file):
@@ -43,7 +43,7 @@ def _check(space: Workspace, plan: Plan, source: Source, targets: Targets) -> Ch
         except Refusal as refusal:
             problems.append(str(refusal))
     modality = resolve_modality(image, plan.modality or None)
-    with replacing(space / f"{plan.check_file}.png") as file:
+    with space.writing(f"{plan.check_file}.png") as file:
         file.write(thumbnail.draw(image, modality, {t: m.volume for t, m in masks.items()}))
     warnings = (*scan.loaded.notes, *_warnings(scan, plan, masks, targets))
     return Check(fingerprint(image), modality, tuple(problems), warnings)

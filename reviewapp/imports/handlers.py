@@ -30,7 +30,7 @@ def run_import(attempt: Attempt, import_id: int) -> None:
     if batch is None:
         raise LeaseLostError
     try:
-        with discreetly():
+        with discreetly(), batch.workspace.at_hand():
             _work(attempt, batch)
     finally:
         # It may have been discarded, or stopped, while this worker was writing.
@@ -52,8 +52,10 @@ def _work(attempt: Attempt, batch: Import) -> None:
             raise ShiftOverError
 
     if batch.stage == Import.Stage.SORTING:
-        find_cases(space, targets.roles, attempt.report)
-        Import.objects.filter(pk=batch.pk, job=attempt.job).update(stage=Import.Stage.REVIEW)
+        with space.unpacking(batch.size):
+            find_cases(space, targets.roles, attempt.report)
+        if Import.objects.filter(pk=batch.pk, job=attempt.job).update(stage=Import.Stage.REVIEW):
+            space.drop_upload()
         batch.stage = Import.Stage.REVIEW
     finished = False
     with suppress(ShiftOverError):

@@ -4,7 +4,7 @@ import logging
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,7 +49,7 @@ def at_most_twice(space: Workspace, name: str) -> Iterator[None]:
         with discreetly():
             yield
     finally:
-        (space / f"{name}.tries").unlink(missing_ok=True)
+        space.forget(f"{name}.tries")
 
 
 @dataclass(frozen=True)
@@ -62,9 +62,10 @@ class OpenScan:
     def load(cls, space: Workspace, source: Source) -> "OpenScan":
         series = space.record(Scan, source.record) if source.record else None
         with discreetly("Scan: "):
-            return cls(
-                space, survey.load_scan(series) if series else load_image(source.file), series
-            )
+            if series is None:
+                return cls(space, load_image(space.fetch(source.file)), None)
+            series = replace(series, files=tuple(map(space.fetch, series.files)))
+            return cls(space, survey.load_scan(series), series)
 
     @property
     def facts(self) -> Facts | None:
@@ -82,6 +83,8 @@ class OpenScan:
     def _one(self, contour: Contour) -> Loaded:
         with discreetly(f"“{contour.name}”: "):
             if contour.file:
-                return load_mask(contour.file, self.loaded.volume, contour.structure)
+                file = self.space.fetch(contour.file)
+                return load_mask(file, self.loaded.volume, contour.structure)
             found = self.space.record(StructureSet, contour.record)
+            found = replace(found, file=self.space.fetch(found.file))
             return survey.load_structure(found, contour.structure, self.loaded.volume, self.series)

@@ -1,6 +1,9 @@
+from functools import cached_property
+
 from django.db import models
 
 from reviewapp.accounts.models import User
+from reviewapp.imports.buckets import shared_workspaces
 from reviewapp.imports.workspace import Workspace
 from reviewapp.jobs.models import Job
 from reviewapp.studies.models import Study
@@ -21,19 +24,16 @@ class Import(models.Model):
     stage = models.CharField(max_length=10, choices=Stage, default=Stage.UPLOADING)
     folder = models.CharField(max_length=32)
     size = models.PositiveBigIntegerField(help_text="Of the upload, in bytes.")
+    received = models.PositiveBigIntegerField(default=0, help_text="How much of it is stored.")
     job = models.OneToOneField(Job, models.SET_NULL, null=True, related_name="+")
     touched_at = models.DateTimeField(auto_now=True)
 
     def __str__(self) -> str:
         return f"Import {self.pk}"
 
-    @property
+    @cached_property
     def workspace(self) -> Workspace:
-        return Workspace(self.folder)
-
-    @property
-    def received(self) -> int:
-        return self.workspace.upload.stat().st_size if self.stage == "uploading" else self.size
+        return shared_workspaces()(self.folder)
 
     @property
     def working(self) -> bool:

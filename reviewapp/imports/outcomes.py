@@ -25,8 +25,8 @@ def outcome_file(number: int) -> str:
 
 
 def outcomes_in(space: Workspace) -> Iterator[Outcome]:
-    for name in sorted(path.name for path in (space / OUTCOMES).glob("[0-9]*")):
-        yield space.record(Outcome, f"{OUTCOMES}/{name}")
+    for name in space.names_in(OUTCOMES):
+        yield space.record(Outcome, name)
 
 
 def linking_list(outcomes: Iterable[Outcome]) -> bytes:

@@ -1,8 +1,8 @@
 """An import's course: upload, review, confirmation, and the end of what it staged."""
 
-import os
 from typing import Any
 
+from django.conf import settings
 from django.db import transaction
 from django.http import Http404
 
@@ -11,6 +11,7 @@ from reviewapp.audit import services as audit
 from reviewapp.cases.folders import plain
 from reviewapp.errors import Refusal
 from reviewapp.imports import sheets
+from reviewapp.imports.buckets import shared_workspaces
 from reviewapp.imports.models import Import
 from reviewapp.imports.naming import UNUSED, Targets
 from reviewapp.imports.outcomes import linking_list, outcomes_in
@@ -18,7 +19,6 @@ from reviewapp.imports.plans import Choices
 from reviewapp.imports.records import found_in
 from reviewapp.imports.table import COMPLETES, KNOWN, NEW, UNCHECKED, Table
 from reviewapp.imports.unpacking import MANIFEST, require_room
-from reviewapp.imports.workspace import Workspace
 from reviewapp.jobs import services as jobs
 from reviewapp.studies.access import BLINDED, lock
 from reviewapp.studies.models import Study
@@ -66,8 +66,8 @@ def start(*, study: Study, by: User, files: list[dict[str, Any]]) -> Import:
     size = sum(file["size"] for file in files)
     if not size:
         raise Refusal("These files are empty.")
-    require_room(len(files), size, size)
-    space = Workspace.create()
+    require_room(len(files), size, 0 if settings.STAGING_IN_S3 else size)
+    space = shared_workspaces().create()
     space.write_lines(MANIFEST, files)
     batch = Import.objects.create(study=study, by=by, folder=space.name, size=size)
     audit.record(by, "import started", study.pk, files=len(files))
@@ -80,13 +80,10 @@ def receive(*, batch: Import, offset: int, content: bytes) -> None:
         return
     if offset + len(content) > batch.size:
         raise Refusal("That is more than the files hold.")
-    with batch.workspace.upload.open("r+b") as file:  # outside the lock: others need not wait
-        file.seek(offset)
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
+    batch.workspace.receive(offset, content)  # outside the lock: others need not wait
     with transaction.atomic():
         _hold(batch)
+        batch.received = max(batch.received, offset + len(content))
         if batch.stage == Stage.UPLOADING and batch.received == batch.size:
             batch.stage = Stage.SORTING
             queue_work(batch)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from inference.formats.records import from_json
 from reviewapp.cases.folders import plain
 from reviewapp.cases.identity import Identity
 from reviewapp.cases.models import Case, Step
@@ -85,13 +86,13 @@ class Table:
     def _row(self, found: Found) -> Row:
         choices, own = self.choices, self.choices.of(found)
         plan = plan_for(found, choices, self.targets)
-        checked = (self.space / plan.check_file).exists()
+        checked = self.space.read(plan.check_file)
         line = self._lines.get(found.patient_id.strip() or found.series, Line(0, "", ""))
         self.sheet_rows_used.add(line.row)
         row = Row(
             found,
             plan,
-            self.space.record(Check, plan.check_file) if checked else None,
+            from_json(Check, checked) if checked else None,
             include=own.get("include", found.wanted),
             practice=own.get("practice", choices.practice),
             group=own.get("group") or line.group or found.group or choices.group,

@@ -24,7 +24,7 @@ MAX_BYTES = 500 * 10**9
 MAX_ZIP_DEPTH = 3
 MANIFEST = "manifest"
 _SUFFIXES = (*SUFFIXES, ".nhdr", ".mhd")
-_VOXELS_BESIDE_A_HEADER = (".raw", ".zraw", ".raw.gz", ".raw.bz2")
+VOXELS_BESIDE_A_HEADER = (".raw", ".zraw", ".raw.gz", ".raw.bz2")
 _OTHER_ARCHIVES = (".7z", ".rar", ".tar", ".tgz", ".tar.gz", ".tar.bz2", ".tar.xz", ".iso")
 _ZIP_ERRORS = (BadZipFile, EOFError, OSError, RuntimeError, ValueError, lzma.LZMAError, zlib.error)
 _BAD_ZIP = "a zip that is damaged, has a password or uses an unusual compression"
@@ -161,6 +161,6 @@ def _by_folder(entry: Entry) -> tuple[tuple[str, ...], str]:
 
 
 def _stored_name(index: int, name: str) -> str:
-    if name.lower().endswith(_VOXELS_BESIDE_A_HEADER) and len(name.encode()) < 256:
+    if name.lower().endswith(VOXELS_BESIDE_A_HEADER) and len(name.encode()) < 256:
         return name  # the one exception: a header finds its voxels by this last part of the path
     return f"{index}{next((s for s in _SUFFIXES if name.lower().endswith(s)), '')}"

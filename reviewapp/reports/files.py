@@ -8,7 +8,6 @@ from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
 from django.conf import settings
-from django.core.files.storage import default_storage
 from django.utils.crypto import salted_hmac
 
 from inference.errors import ImagingError
@@ -18,6 +17,7 @@ from inference.volume import resolve_modality
 from reviewapp.accounts.models import User
 from reviewapp.cases.folders import DETAILS_FILE
 from reviewapp.cases.models import Case, Mask
+from reviewapp.cases.storage import local_copy, read_stored
 from reviewapp.errors import Refusal
 from reviewapp.reports.unblinded import NamedMask, included_cases, named_masks, record_named_sight
 from reviewapp.studies.models import Study
@@ -34,10 +34,6 @@ def _scratch() -> Iterator[Path]:
         yield Path(folder)
 
 
-def _stored(name: str) -> Path:
-    return Path(default_storage.path(name))
-
-
 def mask_suffixes() -> list[str]:
     from inference.mesh import MESH_SUFFIXES  # the site does not wait for trimesh when it starts
 
@@ -48,7 +44,7 @@ def mask_file(mask: Mask, suffix: str) -> bytes:
     """Its voxels, or its surface in the frame and unit of that format."""
     from inference.mesh import MESH_SUFFIXES, build_mesh, write_mesh
 
-    voxels = read_mask(_stored(mask.voxel_file))
+    voxels = read_stored(read_mask, mask.voxel_file)
     with _scratch() as folder:
         path = folder / f"mask.{suffix}"
         if path.suffix not in MESH_SUFFIXES:
@@ -72,9 +68,10 @@ def as_case_folder(
     case: Case, masks: Sequence[NamedMask], scratch: Path
 ) -> Iterator[tuple[str, Path]]:
     yield _details(case, scratch)
-    yield "image.nii.gz", _stored(case.image_file)
-    for each in masks:
-        yield f"{each.name}.nii.gz", _stored(each.mask.voxel_file)
+    stored = [("image", case.image_file), *((each.name, each.mask.voxel_file) for each in masks)]
+    for name, file in stored:
+        with local_copy(file) as path:
+            yield f"{name}.nii.gz", path
 
 
 def as_dicom(case: Case, masks: Sequence[NamedMask], scratch: Path) -> Iterator[tuple[str, Path]]:
@@ -91,11 +88,11 @@ def as_dicom(case: Case, masks: Sequence[NamedMask], scratch: Path) -> Iterator[
 def _write_dicom(case: Case, masks: Sequence[NamedMask], folder: Path) -> list[Path]:
     from inference.formats.export import write_case  # only this download waits for the writers
 
-    image = read_image(_stored(case.image_file))
+    image = read_stored(read_image, case.image_file)
     return write_case(
         folder,
         image,
-        {each.name: read_mask(_stored(each.mask.voxel_file)) for each in masks},
+        {each.name: read_stored(read_mask, each.mask.voxel_file) for each in masks},
         code=f"S{case.study_id}-{case.code}",
         modality=resolve_modality(image, case.modality),
         facts=Facts(**case.facts),

@@ -165,8 +165,9 @@ def test_an_abandoned_import_is_purged_in_its_time(world, files, leaks, stage):
 def test_stray_files_are_purged_but_not_those_in_use(world, settings):
     world.upload(case_files(1))
     staging = settings.HOME / "staging"
-    strays = [staging / "lost.nii", staging / "incoming/tmp1", staging / "imports/lost"]
-    for path in strays:
+    strays = [staging / name for name in (f"{'a' * 32}.nii", "incoming/1", f"imports/{'b' * 32}")]
+    foreign = staging / "not-ours.txt"
+    for path in (*strays, foreign):
         path.parent.mkdir(exist_ok=True)
         path.touch()
     for path in staging.rglob("*"):
@@ -175,6 +176,7 @@ def test_stray_files_are_purged_but_not_those_in_use(world, settings):
     purging.purge()
     assert not any(path.exists() for path in strays)
     fresh.unlink()
+    foreign.unlink()
     run_jobs()
     assert world.states() == {"C001": "ready"}
 

@@ -38,6 +38,12 @@ class Migration(migrations.Migration):
                 ),
                 ("folder", models.CharField(max_length=32)),
                 ("size", models.PositiveBigIntegerField(help_text="Of the upload, in bytes.")),
+                (
+                    "received",
+                    models.PositiveBigIntegerField(
+                        default=0, help_text="How much of it is stored."
+                    ),
+                ),
                 ("touched_at", models.DateTimeField(auto_now=True)),
                 (
                     "by",
