@@ -84,7 +84,7 @@ def answer(world: World) -> None:
 
 def measure(world: World) -> None:
     def metrics() -> dict[str, float]:
-        return asdict(Comparison(*(CHANCE.random() for _ in range(7)), 2.0, 1500.0, 1500.0))
+        return asdict(Comparison(*(CHANCE.random() for _ in range(8)), 2.0, 1500.0, 1500.0))
 
     masks = Mask.objects.filter(case__study=world.id).order_by("case")
     Measurement.objects.bulk_create(

@@ -60,6 +60,16 @@ def find_cases(
     return cases
 
 
+def find_scans(folder: Path) -> list[Path]:
+    """The scans of a folder of cases, or else the scan files that lie in the folder itself."""
+    entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
+    scans = [scan for case in entries if case.is_dir() and (scan := _named(case, "image"))]
+    scans = scans or [path for path in entries if path.name.casefold().endswith(SUFFIXES)]
+    if not scans:
+        raise ImagingError("this holds no scan, and no folder with one named image.*", folder)
+    return scans
+
+
 def _named(case: Path, stem: str) -> Path | None:
     names = [f"{stem}{suffix}".casefold() for suffix in SUFFIXES]
     return next((path for path in sorted(case.iterdir()) if path.name.casefold() in names), None)

@@ -71,6 +71,13 @@ def load_mask(path: Path, structure: str | None) -> Loaded:
     return Loaded(Volume(mask, header.affine), header.notes)
 
 
+def load_labels(path: Path) -> tuple[Volume, list[int]]:
+    """A whole label map, and the labels that it holds."""
+    header, voxels = _read(path)
+    array, labels = checks.as_labels(voxels)
+    return Volume(array, header.affine), labels
+
+
 def _labelled(voxels: Array, labels: list[int], structure: str | None) -> Array:
     numbered = structure is not None and structure.strip().isdecimal()
     if not labels or (len(labels) == 1 and not numbered):  # a plain mask answers to any name

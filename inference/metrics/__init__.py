@@ -20,6 +20,7 @@ class Comparison:
     over_segmentation: float | None  # 2 |C − R| / (|R| + |C|)
     under_segmentation: float | None  # 2 |R − C| / (|R| + |C|)
     hd95_mm: float | None  # the larger of the two directed 95th percentiles
+    hausdorff_mm: float | None  # the largest distance in either direction
     mean_surface_distance_mm: float | None  # both directions pooled
     surface_dice: float | None  # the share of both surfaces within the tolerance of the other
     surface_dice_tolerance_mm: float
@@ -40,13 +41,13 @@ def compare(
     truth, other = _on_one_grid(reference, candidate)
     in_truth, in_other, shared = (int(np.count_nonzero(m)) for m in (truth, other, truth & other))
     total = in_truth + in_other
-    hd95 = mean = None
+    hd95 = hausdorff = mean = None
     surface_dice = 0.0 if total else None
     if in_truth and in_other:
         directed = surface_distances_mm(truth, other, reference.affine)
         pooled = np.concatenate(directed)
         hd95 = max(float(np.percentile(distances, 95)) for distances in directed)
-        mean = float(pooled.mean())
+        hausdorff, mean = float(pooled.max()), float(pooled.mean())
         # In single precision, as in MONAI, so that rounding cannot push a tie outside.
         surface_dice = float((pooled.astype(np.float32) <= np.float32(tolerance_mm)).mean())
     voxel_ml = abs(float(np.linalg.det(reference.affine))) / 1000
@@ -56,6 +57,7 @@ def compare(
         over_segmentation=2 * (in_other - shared) / total if total else None,
         under_segmentation=2 * (in_truth - shared) / total if total else None,
         hd95_mm=hd95,
+        hausdorff_mm=hausdorff,
         mean_surface_distance_mm=mean,
         surface_dice=surface_dice,
         surface_dice_tolerance_mm=tolerance_mm,

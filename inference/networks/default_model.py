@@ -14,9 +14,10 @@ import safetensors.numpy
 from filelock import FileLock
 
 from inference.errors import ImagingError
-from inference.networks.folders import LEUVEN, Card, installed_models, models_folder, write_model
+from inference.networks.cards import LEUVEN, Card
+from inference.networks.folders import DEFAULT_MODEL as DEFAULT_MODEL
+from inference.networks.folders import installed_models, models_folder, write_model
 
-DEFAULT_MODEL = "leuven-liver"
 REQUIREMENT = "pyliverlesionseg==0.3"
 WHEEL_SHA256 = "ffe1576aefff5922ea8d1cfa2c50864cda97798798559542b9517689fd290cb8"
 
@@ -27,6 +28,14 @@ _KERAS_FILE = (
 _CONVOLUTIONS = 15
 _CREDIT = "Xikai Tang and Georg Schramm, KU Leuven (Tang et al., EJNMMI 47, 2020); Apache-2.0"
 _DOWNLOAD_SECONDS = 900
+
+
+def find_model(name_or_folder: str | Path | None) -> Path:
+    """The folder of an installed model, a folder as given, or the default, fetched if need be."""
+    if not name_or_folder or name_or_folder == DEFAULT_MODEL:
+        return install_default()
+    named = {folder.name: folder for folder in installed_models()}
+    return named.get(str(name_or_folder)) or Path(name_or_folder).absolute()
 
 
 def install_default(wheel: Path | None = None) -> Path:

@@ -9,7 +9,7 @@ import numpy as np
 from torch import Tensor
 
 from inference.networks import preparation
-from inference.networks.folders import Card
+from inference.networks.cards import Card
 from inference.progress import Progress, part_of
 from inference.volume import Array, Box, Modality
 

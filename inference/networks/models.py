@@ -1,4 +1,4 @@
-"""A model folder, loaded once for each process onto the best device there is."""
+"""A model folder, loaded onto the best device there is. A process keeps the last few."""
 
 import functools
 from collections.abc import Callable
@@ -8,11 +8,20 @@ from typing import Any
 
 import safetensors.torch
 import torch
+from safetensors import SafetensorError
+from torch import nn
 
-from inference.networks.default_model import DEFAULT_MODEL, install_default
+from inference.errors import ImagingError
+from inference.formats.checks import blaming
+from inference.networks import architectures
+from inference.networks.cards import LEUVEN, Card
+from inference.networks.default_model import find_model
 from inference.networks.devices import best_device
-from inference.networks.folders import LEUVEN, Card, models_folder, read_card, read_weights
+from inference.networks.folders import read_card, read_weights
 from inference.networks.leuven_unet import LeuvenUNet
+from inference.networks.preprocessing import Preprocessing
+
+_KEPT_LOADED = 4
 
 
 @dataclass(frozen=True)
@@ -38,7 +47,7 @@ class Model:
     def parameters(self) -> dict[str, Any]:
         """What, besides the weights, decides a mask."""
         return {
-            "architecture": self.card.architecture,
+            "architecture": self.card.architecture or self.card.kind,
             "options": self.card.options,
             "preprocessing": self.card.preprocessing,
             "cutoff": self.card.cutoff,
@@ -48,30 +57,47 @@ class Model:
 
 def load_model(name_or_folder: str | Path | None = None, device: str | None = None) -> Model:
     """An installed model by name, a model folder by path, or the default, fetched if need be."""
-    if not name_or_folder or name_or_folder == DEFAULT_MODEL:
-        folder = install_default()
-    elif (models_folder() / name_or_folder).is_dir():
-        folder = models_folder() / name_or_folder
-    else:
-        folder = Path(name_or_folder)
-    return _load(folder.absolute(), device or best_device())
+    folder = find_model(name_or_folder)
+    return _load(folder, device or best_device(), read_card(folder).version)
 
 
-@functools.cache
-def _load(folder: Path, device: str) -> Model:
+@functools.lru_cache(_KEPT_LOADED)
+def _load(folder: Path, device: str, _version: str) -> Model:
+    """The version is in the key, since a folder may be replaced while a worker runs."""
     card = read_card(folder)
-    weights = safetensors.torch.load(read_weights(folder, card))
-    if card.architecture != LEUVEN:
-        from inference.networks.architectures import build  # MONAI is slow to import
+    if card.kind == "command":
+        raise ImagingError("this model is a command, and has no network to load", folder)
+    with blaming(folder):
+        return build_model(card, read_weights(folder, card), device, folder)
 
-        trained = build(card.architecture, card.options)
-        trained.load_state_dict(weights)
-        return Model(card, trained.to(device).eval(), device, torch.float32, folder)
-    network = LeuvenUNet()
-    network.load_state_dict(weights)
-    dtype = _fastest_dtype(device)
-    network.to(device, dtype, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
-    return Model(card, network.eval().requires_grad_(False), device, dtype, folder)
+
+def build_model(card: Card, weights: bytes, device: str, folder: Path | None = None) -> Model:
+    if card.kind == "onnx":
+        from inference.networks.onnx_models import OnnxNetwork  # only these wait for its runtime
+
+        return Model(card, OnnxNetwork(weights, card), "cpu", torch.float32, folder)
+    if card.architecture == LEUVEN:
+        network, dtype = _filled(LeuvenUNet(), weights), _fastest_dtype(device)
+        network.to(device, dtype, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
+        return Model(card, network, device, dtype, folder)
+    options = architectures.read_options(card.architecture, card.options)
+    steps = Preprocessing.from_dict(card.preprocessing)
+    if steps.dimensions != options.dimensions or steps.multiple % options.multiple:
+        raise ImagingError(
+            f"this network needs preprocessing with dimensions {options.dimensions} "
+            f"and multiple {options.multiple}"
+        )
+    return Model(card, _filled(options.build(), weights).to(device), device, torch.float32, folder)
+
+
+def _filled(network: nn.Module, weights: bytes) -> nn.Module:
+    try:
+        network.load_state_dict(safetensors.torch.load(weights))
+    except SafetensorError:
+        raise ImagingError("the weights are not safetensors, and a pickle is never read") from None
+    except RuntimeError:
+        raise ImagingError("the weights do not fit the card's architecture and options") from None
+    return network.eval().requires_grad_(False)
 
 
 def _fastest_dtype(device: str) -> torch.dtype:

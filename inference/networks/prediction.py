@@ -11,11 +11,16 @@ from scipy import ndimage
 from torch import Tensor
 from torch.nn import functional
 
+from inference.errors import ImagingError
 from inference.networks import preparation
+from inference.networks.cards import LEUVEN
+from inference.networks.commands import Command, run_command
+from inference.networks.default_model import find_model
 from inference.networks.devices import best_device, with_retries
 from inference.networks.finding import SURE_VOLUME_ML, Sighting, find_liver
-from inference.networks.folders import LEUVEN
+from inference.networks.folders import read_card, require_allowed
 from inference.networks.models import Model, load_model
+from inference.networks.preprocessing import Preprocessing, predict_probability
 from inference.progress import Progress, part_of
 from inference.volume import Box, Modality, Volume, bounding_box, place_on, resolve_modality
 
@@ -30,7 +35,7 @@ def segment(
     modality: str | None = None,
     progress: Progress | None = None,
 ) -> Volume:
-    """The liver as one connected mask on the scan's grid; empty if the network sees none."""
+    """The liver on the scan's grid; empty if the model sees none. A network's is in one piece."""
     return segment_and_record(image, model, modality, progress)[0]
 
 
@@ -39,35 +44,55 @@ def segment_and_record(
     model: Model | str | Path | None = None,
     modality: str | None = None,
     progress: Progress | None = None,
+    scratch: Path | None = None,
 ) -> tuple[Volume, dict[str, Any]]:
-    """As `segment`, with the model, the parameters and the device that made the mask."""
+    """As `segment`, with what made the mask. A command's files are kept under `scratch`."""
     kind = resolve_modality(image, modality)
-    report = part_of(progress)
-    upright = image.canonical()
-
-    def work(device: str, share: float) -> tuple[Volume, Model]:
-        used = model.on(device) if isinstance(model, Model) else load_model(model, device)
-        with torch.inference_mode():
-            if used.card.architecture == LEUVEN:
-                return _by_search(upright, used, kind, share, report), used
-            return _by_card(image, used, report), used
-
-    mask, used = with_retries(work, model.device if isinstance(model, Model) else best_device())
-    report(1)
-    record = {"model": used.name, "checksum": used.checksum, "parameters": used.parameters}
+    if isinstance(model, Model):
+        card = model.card
+    else:
+        model = find_model(model)
+        card = read_card(model)
+        require_allowed(card, model)
+    card.require_modality(kind)
+    if card.kind == "command":
+        mask = run_command(Command.from_dict(card.options), image, scratch)
+        # Not its arguments or variables, which may hold a licence key.
+        record: dict[str, Any] = {"checksum": card.version, "parameters": {"kind": card.kind}}
+    else:
+        mask, used = _by_network(image, model, kind, part_of(progress))
+        card = used.card
+        record = {"checksum": used.checksum, "parameters": used.parameters, "device": used.device}
+    part_of(progress)(1)
     if warning := _warning(mask):
         _LOG.warning(warning)
         record["warning"] = warning
-    return place_on(mask, image), {**record, "device": used.device}
+    return place_on(mask, image), {"model": card.name, "version": card.version, **record}
 
 
-def _by_card(image: Volume, model: Model, report: Progress) -> Volume:
-    from inference.networks.preprocessing import Preprocessing, predict_probability
+def _by_network(
+    image: Volume, model: Model | Path, modality: Modality, report: Progress
+) -> tuple[Volume, Model]:
+    def work(device: str, share: float) -> tuple[Volume, Model]:
+        used = model.on(device) if isinstance(model, Model) else load_model(model, device)
+        if used.card.architecture != LEUVEN or used.card.kind != "network":
+            return predict_by_card(image, used, report), used
+        with torch.inference_mode():
+            return _by_search(image.canonical(), used, modality, share, report), used
 
+    return with_retries(work, model.device if isinstance(model, Model) else best_device())
+
+
+def predict_by_card(image: Volume, model: Model, progress: Progress | None = None) -> Volume:
+    """The card's preprocessing, the network, the cutoff, and then the largest component."""
     steps = Preprocessing.from_dict(model.card.preprocessing)
-    probability = predict_probability(image, model.network, steps, model.device, report)
-    liver = preparation.largest_component(probability.array > model.card.cutoff)
-    return Volume(liver, probability.affine)
+    probability = predict_probability(image, model.network, steps, model.device, progress)
+    if np.isnan(probability.array.max()):
+        raise ImagingError("the model gave values that are not numbers (NaN)")
+    liver = probability.array > model.card.cutoff
+    if box := bounding_box(liver):
+        liver[box] = preparation.largest_component(liver[box])
+    return Volume(liver, image.affine)
 
 
 def _by_search(

@@ -26,6 +26,7 @@ from reviewapp.cli.convert import (
     write_mask,
     write_surface,
 )
+from reviewapp.cli.models import models
 
 if TYPE_CHECKING:
     from inference.formats.export import Kind
@@ -65,7 +66,7 @@ def segment(
     """
     check_mask_output(output, kind, image)
     volume, scan = open_image(image, acquisition, output)
-    with progress_bar("Segmenting") as progress:
+    with showing_command_output(), progress_bar("Segmenting") as progress:
         mask = inference.segment(
             volume, model, modality or (scan.modality if scan else None), progress
         )
@@ -142,19 +143,17 @@ def compare(reference: Path, candidate: Path, tolerance: float | None, as_json: 
         click.echo(f"{name:<26} {'undefined' if value is None else f'{value:.4f}':>10}")
 
 
-@click.command()
-@click.option("--from", "wheel", type=FILE, help="The default model's wheel, if it is at hand.")
-def models(wheel: Path | None) -> None:
-    """Fetch the default model if it is missing, and list the installed ones."""
-    from inference.networks.default_model import install_default
-    from inference.networks.folders import installed_models, read_card, read_weights
+@contextmanager
+def showing_command_output() -> Iterator[None]:
+    """What a model's command printed before it failed is shown here, and never by a worker."""
+    from inference.networks.commands import CommandError
 
-    default = install_default(wheel)
-    for folder in installed_models():
-        card = read_card(folder)
-        read_weights(folder, card)
-        click.echo(f"{folder.name}{' (default)' if folder == default else ''}")
-        click.echo(f"  {card.credit}\n  {folder}\n  SHA-256 {card.checksum}")
+    try:
+        yield
+    except CommandError as error:
+        if error.output:
+            click.echo(error.output, err=True)
+        raise
 
 
 @contextmanager

@@ -42,6 +42,13 @@ def test_equal_to_monai_on_a_liver_with_a_far_island(phantom):
         assert ours[name] == pytest.approx(expected, abs=1e-4), name
 
 
+def test_one_far_voxel_sets_the_hausdorff_distance_and_not_hd95():
+    other = block(2, 12)
+    other.array[18, 2, 2] = True  # 7 planes of 2 mm beyond the last
+    for scores in (compare(block(2, 12), other), compare(other, block(2, 12))):
+        assert (scores.hausdorff_mm, scores.hd95_mm) == (14, 0)
+
+
 def test_overlap_by_hand():
     scores = compare(block(2, 12), block(4, 18))  # 10 and 14 planes, of which 8 are shared
     assert scores.dice == 16 / 24
