@@ -1,8 +1,8 @@
-"""The UNet of Tang et al. (2020), for prediction.
+"""The UNet of Tang et al. (2020).
 
 It has four levels, each three times coarser than the last. Every convolution but the first comes
 after instance normalisation and a leaky ReLU. A tensor of the finest level takes hundreds of
-megabytes, so on a CPU each layer works through it in slabs that stay in the cache.
+megabytes, so in prediction on a CPU each layer works through it in slabs that stay in the cache.
 """
 
 from collections.abc import Sequence
@@ -51,6 +51,30 @@ class LeuvenUNet(nn.Module):
         logits = next(layers)([features])[0, 0]
         report(1)
         return logits
+
+    def differentiable(self, window: Tensor) -> Tensor:
+        """The same logits with gradients, which need every layer's whole output kept."""
+        layers = iter(self.layers)
+
+        def apply(features: Tensor, normalise: bool = True) -> Tensor:
+            layer = next(layers)
+            assert isinstance(layer, nn.Conv3d)
+            if normalise:  # in a batch of one this is instance normalisation, and it is faster
+                features = functional.batch_norm(features, None, None, training=True, eps=1e-14)
+                features = functional.leaky_relu_(features, 0.01)
+            return functional.conv3d(features, layer.weight, layer.bias, padding="same")
+
+        features = apply(apply(window[None, None], normalise=False).to(memory_format=_LAYOUT))
+        skips = []
+        for _ in range(3):
+            skips.append(features)
+            features = apply(apply(functional.max_pool3d(features, 3)))
+        while skips:
+            size = [3 * side - 2 for side in features.shape[2:]]
+            features = functional.interpolate(features, size, mode="trilinear", align_corners=True)
+            features = torch.cat([_centre(skips.pop(), features.shape), features], dim=1)
+            features = apply(apply(features))
+        return apply(features)[0, 0]
 
 
 def _apply(

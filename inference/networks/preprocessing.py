@@ -154,7 +154,7 @@ def grid_probability(
 
 
 def liver_probability(logits: Tensor) -> Tensor:
-    """One channel is a sigmoid's. Of several, the first is the background and the next the liver."""
+    """One channel is a sigmoid's. Of several, the first is background and the next liver."""
     logits = logits.float()
     return logits.sigmoid() if logits.shape[1] == 1 else logits.softmax(1)[:, 1:2]
 

@@ -1,4 +1,4 @@
-"""Frozen dataclasses read from a card's JSON or a recipe's TOML, and checked against their types."""
+"""Frozen dataclasses read from a card or a recipe, and checked against their fields' types."""
 
 import difflib
 import json

@@ -1,0 +1,1 @@
+"""Training a network on a folder of labelled cases, by a recipe."""

@@ -1,0 +1,91 @@
+"""Cases for the default model's architecture, as `inference.networks.prediction` shows them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from inference.errors import ImagingError
+from inference.evaluation.cases import LabelledCase
+from inference.networks import preparation
+from inference.networks.finding import _ABDOMEN_MM
+from inference.networks.folders import Card
+from inference.networks.leuven_unet import LeuvenUNet
+from inference.networks.models import Model
+from inference.networks.prediction import segment
+from inference.networks.preprocessing import as_tensor
+from inference.training.feeds import Sample, as_bytes, as_shares
+from inference.volume import Box, Volume, bounding_box
+
+_SLAB_VOXELS = 120_000
+
+
+@dataclass(frozen=True)
+class LeuvenFeed:
+    card: Card
+    device: str
+
+    usual_sizes = (1, 1)
+
+    @property
+    def cache_key(self) -> Any:
+        return self.card.preprocessing
+
+    def prepare(self, case: LabelledCase) -> dict[str, Tensor]:
+        """The window that holds the liver. An MR has two views, as prediction looks twice."""
+        upright = case.image.canonical()
+        box = preparation.body_box(upright)
+        body, spacing_mm = upright.crop(box), self.card.spacing_mm
+        voxels = preparation.coarsened(body, spacing_mm, "cpu", _SLAB_VOXELS)
+        axes = zip(voxels.shape, body.spacing_mm, body.array.shape, strict=True)
+        places = tuple(preparation.positions(n, spacing_mm / step, size) for n, step, size in axes)
+        label = preparation.sample(as_tensor(case.reference.canonical().array[box]), places)
+        liver = bounding_box((label >= 0.5).numpy())
+        if liver is None:
+            raise ImagingError("nothing is left of the reference mask on the network's grid")
+        window = self._window(liver, voxels.shape)
+        views = [preparation.scaled(voxels[window], case.modality)]
+        if case.modality == "MR" and (signal := float(voxels[label >= 0.5].median())) > 0:
+            views.append(preparation.folded(voxels[window], signal))
+        return {"views": torch.stack(views), "label": as_bytes(label[window]).contiguous()}
+
+    def _window(self, liver: Box, shape: Sequence[int]) -> Box:
+        """The search's first window, at the scan's upper end, or else one round the liver."""
+        start, stop = np.array([(side.start, side.stop) for side in liver]).T
+        widest = np.minimum(self.card.window, shape)
+        sizes = np.minimum(widest, [*widest[:2], round(_ABDOMEN_MM / self.card.spacing_mm)])
+        corner = np.subtract(shape, sizes)
+        if (start < corner).any():
+            sizes = np.minimum(widest, np.maximum(sizes, (1.25 * (stop - start)).astype(int)))
+            corner = ((start + stop - sizes) // 2).clip(0, np.subtract(shape, sizes))
+        return tuple(map(slice, corner, corner + sizes))
+
+    def draw(self, kept: Mapping[str, Tensor], rng: np.random.Generator) -> Sample:
+        view = kept["views"][int(rng.integers(len(kept["views"])))]
+        return view[None].to(self.device), as_shares(kept["label"][None].to(self.device))
+
+    def batch(self, samples: Sequence[Sample]) -> Sample:
+        ((image, label),) = samples
+        return image[None], label[None]
+
+    def logits(self, network: nn.Module, images: Tensor) -> Tensor:
+        assert isinstance(network, LeuvenUNet)
+        seen = images[0, 0]
+        spare = np.subtract(self.card.window, seen.shape)
+        padding = np.transpose([spare // 2, spare - spare // 2])[::-1] + network.MARGIN
+        logits = network.differentiable(functional.pad(seen, padding.ravel().tolist()))
+        return logits[(None, None, *map(slice, spare // 2, spare // 2 + seen.shape))]
+
+    def quick_look(self, network: nn.Module, kept: Mapping[str, Tensor]) -> None:
+        """Which window and view count is for the search to say."""
+
+    def masks(
+        self, network: nn.Module, case: LabelledCase, cutoffs: Sequence[float]
+    ) -> Iterator[Volume]:
+        for cutoff in cutoffs:
+            model = Model(replace(self.card, cutoff=cutoff), network, self.device, torch.float32)
+            yield segment(case.image, model, case.modality)
