@@ -50,6 +50,8 @@ def _web(listener: Listener) -> None:
     from granian.constants import Interfaces, SSLProtocols
     from granian.log import LogLevels
 
+    from reviewapp.settings import LOGGING
+
     Granian(
         "reviewapp.wsgi:application",
         address=listener.host,
@@ -61,6 +63,7 @@ def _web(listener: Listener) -> None:
         ssl_key=listener.key,
         ssl_protocol_min=SSLProtocols.tls12,
         log_level=LogLevels.error,
+        log_dictconfig=LOGGING,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
     ).serve(target_loader=_application, wrap_loader=False)
@@ -72,17 +75,21 @@ def _worker(queue: str) -> None:
     load_django()
     from reviewapp.jobs.worker import work
 
-    try:
-        work(queue)
-    except Refusal as refusal:
-        sys.exit(str(refusal))
+    work(queue)
 
 
 def _child(target: Callable[..., None], *arguments: Any) -> None:
     if hasattr(os, "setpgrp"):
         os.setpgrp()  # Ctrl-C goes to the parent alone, which stops us in order
     _follow_parent()
-    target(*arguments)
+    try:
+        target(*arguments)
+    except Refusal as refusal:
+        log.error("%s", str(refusal))
+        sys.exit(1)
+    except Exception:  # multiprocessing would print its text
+        log.exception("A process failed.")
+        sys.exit(1)
 
 
 def _end_group(process: BaseProcess) -> None:

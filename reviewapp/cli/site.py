@@ -1,11 +1,16 @@
-"""The commands that run the site: `demo`, `serve` and `worker`."""
+"""The commands that run the site: `demo`, `serve`, `worker` and `health`."""
 
+import os
+import socket
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from reviewapp.errors import Refusal
 from reviewapp.jobs.registry import QUEUES
 
 if TYPE_CHECKING:
@@ -17,15 +22,56 @@ PEM_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
 
 
-def prepare() -> None:
+@contextmanager
+def _database_errors() -> Iterator[None]:
     from django.db import OperationalError
 
-    from reviewapp.site import prepare_site
-
     try:
-        prepare_site()
+        yield
     except OperationalError as error:
         raise click.ClickException(f"The database: {str(error).splitlines()[0]}") from error
+
+
+def prepare() -> None:
+    """For every command that uses the database."""
+    from reviewapp.site import prepare_site
+
+    with _database_errors():
+        prepare_site()
+        from reviewapp.operations.machines import require_site_keys
+
+        require_site_keys()
+
+
+def _prepare_to_serve() -> None:
+    prepare()
+    from reviewapp.operations.machines import found_site
+
+    with _database_errors():
+        found_site()
+
+
+def _prepare_to_work() -> None:
+    """Beside a broker a worker is one machine of many: it makes no key, and migrates nothing."""
+    if not os.environ.get("SEGJURY_BROKER_URL"):
+        _prepare_to_serve()
+        return
+    from inference.home import home
+    from reviewapp.site import SECRETS, create_home, load_django, read_secret
+
+    if not all(map(read_secret, SECRETS)):
+        raise Refusal(f"{home() / 'secrets'}: copy this folder from the web app's machine.")
+    os.umask(0o077)
+    create_home()
+    load_django()
+    from reviewapp.operations.machines import join_site
+
+    with _database_errors():
+        join_site()
+
+
+def _log_as_json() -> None:
+    os.environ["SEGJURY_LOG_FORMAT"] = os.environ.get("SEGJURY_LOG_FORMAT") or "json"
 
 
 @click.command()
@@ -51,13 +97,15 @@ def serve(
     no_workers: bool,
 ) -> None:
     """Run the web app and its workers."""
-    prepare()
+    _log_as_json()
+    _prepare_to_serve()
     from reviewapp.cli.listening import Listener
     from reviewapp.cli.processes import running_site
+    from reviewapp.cli.upkeep import in_step
     from reviewapp.studies.people import invite_first_operator
 
     listener = Listener(port, host, certificate, key, web_processes)
-    with running_site(listener, () if no_workers else QUEUES) as site:
+    with in_step(), running_site(listener, () if no_workers else QUEUES) as site:
         click.echo(f"SegJury is at {listener.address}/")
         if secret := invite_first_operator():
             click.echo(f"Create the first account at {listener.address}/join/{secret}/")
@@ -69,10 +117,34 @@ def serve(
 @click.option("--queue", type=click.Choice(QUEUES), default=QUEUES[0], show_default=True)
 def worker(queue: str) -> None:
     """Run a worker alone. The interactive queue serves the editor's tools."""
-    prepare()
+    _log_as_json()
+    _prepare_to_work()
+    from reviewapp.cli.upkeep import in_step
     from reviewapp.jobs.worker import work
 
-    work(queue)
+    with in_step():
+        work(queue)
+
+
+@click.command()
+@port_option
+@click.option("--queue", type=click.Choice(QUEUES), help="Ask about this machine's worker instead.")
+def health(port: int, queue: str | None) -> None:
+    """Succeed if the web app on this machine answers, or its worker is alive."""
+    if queue is None:
+        from reviewapp.cli.listening import Listener
+
+        if (status := Listener(port).health()) != 200:
+            raise Refusal(f"Port {port}: /health answered {status or 'nothing'}.")
+        return
+    from reviewapp.site import load_django
+
+    load_django()
+    from reviewapp.jobs.presence import alive
+
+    with _database_errors():
+        if not alive().filter(queue=queue, name__startswith=f"{socket.gethostname()}:").exists():
+            raise Refusal(f"No {queue} worker on this machine has shown a sign of life.")
 
 
 @click.command()
@@ -85,7 +157,7 @@ def worker(queue: str) -> None:
 @port_option
 def demo(root: Path | None, port: int) -> None:
     """Run a ready study, with a coordinator and three readers."""
-    prepare()
+    _prepare_to_serve()
     from reviewapp.cli.listening import Listener
     from reviewapp.cli.processes import running_site
     from reviewapp.coordination import demo as demos
@@ -114,7 +186,6 @@ def _open_when_ready(site: "Site", study: "Study", by: "User", names: dict[str, 
 
     from reviewapp.cases.status import WORKING, case_statuses
     from reviewapp.coordination.stages import open_study
-    from reviewapp.errors import Refusal
 
     told: set[str] = set()
     with tqdm(total=100, desc="Preparing cases", bar_format="{l_bar}{bar}| {elapsed}") as bar:
@@ -139,4 +210,4 @@ def _open_when_ready(site: "Site", study: "Study", by: "User", names: dict[str, 
         click.echo(f"The coordinator's page shows what to do next. {refusal}")
 
 
-COMMANDS = [demo, serve, worker]
+COMMANDS = [demo, serve, worker, health]

@@ -16,6 +16,7 @@ from reviewapp.errors import Refusal
 from reviewapp.imports.records import Contour, Source
 from reviewapp.imports.workspace import Workspace
 from reviewapp.jobs.leases import LeaseLostError
+from reviewapp.web.outages import outage_behind
 
 STOPPED = "The worker stopped twice on this case. It may have run out of memory."
 
@@ -24,14 +25,16 @@ log = logging.getLogger(__name__)
 
 @contextmanager
 def discreetly(subject: str = "") -> Iterator[None]:
-    """Any failure becomes a refusal, and is logged without its text, which may quote a header."""
+    """A failure becomes a refusal without its text, which may quote a header. An outage passes."""
     try:
         yield
     except (Refusal, LeaseLostError):
         raise
-    except ImagingError as error:
-        raise Refusal(f"{subject}{error.cause}.") from None
     except Exception as error:
+        if outage_behind(error):
+            raise
+        if isinstance(error, ImagingError):
+            raise Refusal(f"{subject}{error.cause}.") from None
         kind, frames = type(error).__name__, traceback.format_tb(error.__traceback__)
         log.error("An import met an unexpected %s:\n%s", kind, "".join(frames))
         cause = getattr(error, "strerror", None) or f"Unexpected {kind}"

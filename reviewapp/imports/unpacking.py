@@ -18,6 +18,7 @@ from inference.formats import SUFFIXES
 from reviewapp.errors import Refusal
 from reviewapp.imports.records import Asides
 from reviewapp.imports.workspace import Workspace, workspaces
+from reviewapp.web.outages import outage_behind
 
 MAX_FILES = 500_000
 MAX_BYTES = 500 * 10**9
@@ -119,8 +120,13 @@ class Unpacker:
                 yield from self._opened(self._unzipped(archive), depth + 1)
             except Refusal as refusal:
                 self.asides.add(str(archive.name), f"a zip that is too large. {refusal}"[:-1])
-            except _ZIP_ERRORS:
-                self.asides.add(str(archive.name), _BAD_ZIP)
+            except _ZIP_ERRORS as error:
+                self._set_aside(archive, _BAD_ZIP, error)
+
+    def _set_aside(self, entry: Entry, reason: str, error: Exception) -> None:
+        if outage_behind(error):  # a full disk is no fault of the zip's
+            raise error
+        self.asides.add(str(entry.name), reason)
 
     def _unzipped(self, archive: Entry) -> Iterator[Entry]:
         with ZipFile(archive.path) as packed:
@@ -136,8 +142,8 @@ class Unpacker:
                 try:
                     with packed.open(member) as source, entry.path.open("wb") as file:
                         shutil.copyfileobj(source, file)
-                except _ZIP_ERRORS:
-                    self.asides.add(str(entry.name), f"it could not be unpacked from {_BAD_ZIP}")
+                except _ZIP_ERRORS as error:
+                    self._set_aside(entry, f"it could not be unpacked from {_BAD_ZIP}", error)
                 else:
                     yield entry
 

@@ -42,7 +42,8 @@ def _require_apart(files: str, staging: str) -> None:
 
 
 _files, _staging = env.str("SEGJURY_FILES_URL", ""), env.str("SEGJURY_STAGING_URL", "")
-if _files or _staging:
+FILES_ELSEWHERE = bool(_files or _staging)
+if FILES_ELSEWHERE:
     _require_apart(_files, _staging)
 STAGING_IN_S3 = _staging.startswith("s3://")
 STORAGES = {
