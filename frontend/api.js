@@ -1,4 +1,5 @@
 /** Calls to the REST API. */
+import { idleHeader } from "./idle.js";
 
 const TIMEOUT_MS = 20_000;
 
@@ -28,7 +29,8 @@ export const messageOf = (error) => (error instanceof Error ? error.message : St
 const csrfToken = () => /(?:^|; )csrftoken=([^;]*)/.exec(document.cookie)?.[1] ?? "";
 
 /**
- * Files and bytes may take any time; anything else is sent as JSON, and gives up after a while.
+ * Files and bytes may take any time, and count as activity so that a long upload can finish.
+ * Anything else is sent as JSON, and gives up after a while.
  * @param {object | undefined} body
  * @returns {RequestInit}
  */
@@ -36,7 +38,7 @@ function carrying(body) {
   const headers = { "X-CSRFToken": csrfToken() };
   if (body instanceof FormData || body instanceof Blob) return { headers, body };
   return {
-    headers: { ...headers, "Content-Type": "application/json" },
+    headers: { ...headers, ...idleHeader(), "Content-Type": "application/json" },
     body: JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   };

@@ -14,6 +14,7 @@ const togglePause = () => work()?.setPaused(!work()?.paused);
 
 part("pause").addEventListener("click", togglePause);
 part("resume").addEventListener("click", togglePause);
+addEventListener("signed-out", () => work()?.paused || work()?.setPaused(true));
 addEventListener("beforeunload", (event) => work()?.keeper.fragile && event.preventDefault());
 
 const outside = find(HTMLDialogElement, "#outside");

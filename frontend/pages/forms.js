@@ -58,7 +58,7 @@ export function showProblem(form, text) {
  * @param {string} secret
  */
 function reveal(form, secret) {
-  const label = form.querySelector("input")?.value || "Link";
+  const label = form.dataset.label || form.querySelector("input")?.value || "Link";
   const field = make("input", { readonly: "", "aria-label": label, value: secret });
   const copy = make("button", { type: "button" }, "Copy");
   copy.addEventListener("click", async () => {
@@ -67,6 +67,7 @@ function reveal(form, secret) {
     copy.textContent = "Copied";
   });
   find(HTMLElement, "[data-revealed]").append(make("li", {}, make("b", {}, label), field, copy));
+  copy.focus(); // it may be far from the form
   form.reset();
   refresh();
 }

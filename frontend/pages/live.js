@@ -1,4 +1,5 @@
 /** Keeps the parts marked `data-live` up to date, from the server's own rendering of the page. */
+import { idleHeader } from "../idle.js";
 
 const WHILE_WORKING_MS = 1000;
 const OTHERWISE_MS = 10_000;
@@ -9,7 +10,8 @@ const inUse = (part) =>
   (part.contains(document.activeElement) && document.activeElement?.matches(":focus-visible"));
 
 export async function refresh() {
-  const response = await fetch(location.href).catch(() => null);
+  const request = new Request(location.href, { headers: idleHeader(), redirect: "manual" });
+  const response = await fetch(request).catch(() => null);
   if (!response?.ok) return;
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {

@@ -3,6 +3,7 @@ import { call } from "../api.js";
 import { sendLeftovers } from "../correction/keeper.js";
 import { find } from "../find.js";
 import { Outbox } from "../room/outbox.js";
+import { watchSession } from "../session.js";
 import { sendForm, showWhatApplies } from "./forms.js";
 import { keepLive } from "./live.js";
 import { upload } from "./upload.js";
@@ -45,3 +46,4 @@ if (document.querySelector("[data-worklists] section")) import("../room/rating.j
 
 for (const form of document.forms) showWhatApplies(form);
 keepLive();
+watchSession();

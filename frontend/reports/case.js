@@ -3,6 +3,7 @@
 /** @import { Box, Header } from "../viewer/wire.js" */
 import { call, isSignedOut, messageOf } from "../api.js";
 import { find } from "../find.js";
+import { watchSession } from "../session.js";
 import { loadCase } from "../viewer/case-data.js";
 import { make, setText } from "../viewer/dom.js";
 import { Viewer } from "../viewer/viewer.js";
@@ -26,6 +27,7 @@ import { printablePng } from "./png.js";
 
 /** @type {Case} */
 const shown = JSON.parse(find(HTMLScriptElement, "#case").text);
+watchSession();
 const url = document.body.dataset.api;
 const viewer = new Viewer(find(HTMLElement, "#viewer"));
 const form = find(HTMLFormElement, "#actions");

@@ -1,5 +1,6 @@
 /** Ties a room to its page's buttons and to the tab's life, and shows the first case. */
 /** @import { Room } from "./room.js" */
+import { watchSession } from "../session.js";
 import { part } from "./frame.js";
 
 const SAVE_EVERY_MS = 5000;
@@ -23,6 +24,7 @@ export function start(room) {
     room.back();
   });
 
+  watchSession();
   setInterval(() => room.save(), SAVE_EVERY_MS);
   document.addEventListener("visibilitychange", () => room.save(!document.hidden));
   addEventListener("focus", () => room.save(true));

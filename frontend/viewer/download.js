@@ -1,3 +1,4 @@
+import { idleHeader } from "../idle.js";
 import { BodyReader } from "./body-reader.js";
 
 const STALL_MS = 20_000;
@@ -62,7 +63,7 @@ export class Downloads {
     this.#stop.signal.addEventListener("abort", abort);
     try {
       alive();
-      const response = await fetch(url, { signal: request.signal });
+      const response = await fetch(url, { signal: request.signal, headers: idleHeader() });
       if (!response.ok || !response.body) return response.status;
       // A proxy that wants a new sign-in answers with its own page.
       if (response.headers.get("Content-Type")?.includes("html")) return 401;

@@ -1,10 +1,11 @@
-"""What only an operator may reach. To anyone else it is the same 404 as an unknown address."""
+"""What only an operator may reach, and what no token may change."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.http import Http404, HttpRequest, HttpResponse
+from rest_framework.permissions import SAFE_METHODS, IsAuthenticated
 from rest_framework.request import Request
 from rest_framework.views import APIView
 
@@ -14,7 +15,16 @@ from reviewapp.accounts.services import signed_in
 Page = Callable[..., HttpResponse]
 
 
+class ChangedInPerson(IsAuthenticated):
+    message = "A token cannot change accounts. Sign in to do this."
+
+    def has_permission(self, request: Request, view: APIView) -> bool:
+        allowed = request.auth is None or request.method in SAFE_METHODS
+        return allowed and super().has_permission(request, view)
+
+
 def operator(request: HttpRequest) -> User:
+    """To anyone else it is the same 404 as an unknown address."""
     user = signed_in(request)
     if not user.is_operator:
         raise Http404

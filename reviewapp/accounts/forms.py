@@ -6,7 +6,7 @@ from reviewapp.accounts.models import User
 DEMO_PREFIX = "demo-"
 
 
-class NewAccountForm(forms.ModelForm[User]):
+class NewPasswordForm(forms.Form):
     password = forms.CharField(
         help_text="At least 12 characters.",
         strip=False,
@@ -16,6 +16,16 @@ class NewAccountForm(forms.ModelForm[User]):
     password_again = forms.CharField(
         strip=False, widget=forms.PasswordInput(attrs={"autocomplete": "new-password"})
     )
+
+    def clean_password_again(self) -> str:
+        again = str(self.cleaned_data["password_again"])
+        if again != self.data.get("password"):
+            raise forms.ValidationError("The two passwords differ.")
+        return again
+
+
+class DetailsForm(forms.ModelForm[User]):
+    """All that a new account needs under single sign-on."""
 
     class Meta:
         model = User
@@ -28,8 +38,6 @@ class NewAccountForm(forms.ModelForm[User]):
             raise forms.ValidationError(f"Names that start with {DEMO_PREFIX} are the demo's.")
         return username
 
-    def clean_password_again(self) -> str:
-        again = str(self.cleaned_data["password_again"])
-        if again != self.data.get("password"):
-            raise forms.ValidationError("The two passwords differ.")
-        return again
+
+class NewAccountForm(DetailsForm, NewPasswordForm):
+    pass

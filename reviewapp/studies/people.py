@@ -37,6 +37,7 @@ def invite(
     role: str = Role.READER,
     invitee: str = "",
     hands_over: bool = False,
+    makes_operator: bool = False,
 ) -> tuple[Invitation, str]:
     """The invitation, and the secret for its link, which is not kept."""
     if hands_over and role != Role.COORDINATOR:
@@ -49,11 +50,13 @@ def invite(
         role=role,
         invitee=invitee,
         hands_over=hands_over,
+        makes_operator=makes_operator,
         digest=digest(secret),
         created_by=by,
         expires_at=timezone.now() + INVITATION_LIFE,
     )
-    audit.record(by, "invited", invitation.study_id, invitation=invitation.pk, role=role)
+    offered = "operator" if makes_operator else role
+    audit.record(by, "invited", invitation.study_id, invitation=invitation.pk, role=offered)
     return invitation, secret
 
 
@@ -69,7 +72,7 @@ def invite_first_operator() -> str | None:
     if User.objects.filter(is_operator=True).exists():
         return None
     usable_invitations().filter(study=None).update(expires_at=timezone.now())
-    return invite(study=None, by=None, role=Role.COORDINATOR)[1]
+    return invite(study=None, by=None, role=Role.COORDINATOR, makes_operator=True)[1]
 
 
 @transaction.atomic
@@ -79,8 +82,9 @@ def use_invitation(*, invitation: Invitation, user: User) -> Membership | None:
         lock(study)
     if not usable_invitations().filter(pk=invitation.pk).update(used_by=user):
         raise Refusal("This link has been used or has expired. Ask for a new one.")
+    audit.record(user, "invitation used", invitation.study_id, invitation=invitation.pk)
     if invitation.role == Role.COORDINATOR:
-        allow_to_coordinate(user=user, as_operator=study is None)
+        allow_to_coordinate(user=user, as_operator=invitation.makes_operator)
     if study is None:
         return None
     if invitation.hands_over and user == invitation.created_by:

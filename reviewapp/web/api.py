@@ -1,15 +1,12 @@
 """What every API view shares: reading a body, and errors as one line."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django.core.exceptions import TooManyFilesSent
 from django.http import Http404
 from rest_framework import exceptions, serializers, views
-from rest_framework.negotiation import DefaultContentNegotiation
-from rest_framework.renderers import BaseRenderer
-from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inference.errors import ImagingError
@@ -30,16 +27,6 @@ class Number(serializers.FloatField):
         if not math.isfinite(value):
             self.fail("invalid")
         return value
-
-
-class OneRepresentation(DefaultContentNegotiation):
-    """Each endpoint has one format, so a script's `Accept: text/csv` is never refused."""
-
-    def select_renderer(
-        self, request: Request, renderers: Iterable[BaseRenderer], format_suffix: str | None = None
-    ) -> tuple[BaseRenderer, str]:
-        renderer = next(iter(renderers))
-        return renderer, renderer.media_type
 
 
 def validated(

@@ -1,21 +1,16 @@
-"""One's own account: the page and its API."""
+"""One's own account. A token may read it and be revoked, so a leaked one takes nothing over."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.authentication import SessionAuthentication
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from reviewapp.accounts import services
+from reviewapp.accounts.access import ChangedInPerson
 from reviewapp.accounts.services import signed_in
 from reviewapp.web.api import Shape, validated
-
-
-def account_page(request: HttpRequest) -> HttpResponse:
-    return render(request, "account/profile.html", {"tokens": signed_in(request).tokens.all()})
 
 
 class Profile(Shape):
@@ -25,6 +20,8 @@ class Profile(Shape):
 
 
 class ProfileView(APIView):
+    permission_classes = [ChangedInPerson]
+
     @extend_schema(responses=Profile)
     def get(self, request: Request) -> Response:
         """Who is signed in."""
@@ -37,6 +34,16 @@ class ProfileView(APIView):
         return self.get(request)
 
 
+class SingleSignOnView(APIView):
+    permission_classes = [ChangedInPerson]
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request) -> Response:
+        """Stop signing in through the hospital's provider."""
+        services.unlink_identities(user=signed_in(request))
+        return Response(status=204)
+
+
 class Token(Shape):
     id = serializers.IntegerField(read_only=True)
     name = serializers.CharField(max_length=80)
@@ -44,7 +51,7 @@ class Token(Shape):
 
 
 class TokensView(APIView):
-    authentication_classes = [SessionAuthentication]  # a leaked token must not make more
+    permission_classes = [ChangedInPerson]
 
     @extend_schema(request=Token, responses={201: Token})
     def post(self, request: Request) -> Response:
