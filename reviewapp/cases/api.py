@@ -55,6 +55,9 @@ class CaseShape(Shape):
     problems = fields.ListField(child=fields.CharField())
     same_scan_as = fields.CharField()
     flags = fields.ListField(child=fields.CharField(), help_text="What loading doubted or changed.")
+    trained_arms = fields.ListField(
+        child=fields.CharField(), help_text="The arms whose model was trained on this scan."
+    )
     facts = fields.DictField(source="case.facts", help_text="All that is kept of its header.")
 
 

@@ -20,6 +20,8 @@ from inference.display.scan import encode_scan
 from inference.errors import ImagingError
 from inference.formats import load_image, load_mask, read_image, read_mask, write_volume
 from inference.formats.records import RESAMPLED, Loaded
+from inference.networks.cards import Card
+from inference.networks.folders import installed_card, installed_models
 from inference.phantom import make_phantom
 from inference.volume import Volume, fingerprint, resolve_modality
 from reviewapp.cases import pipeline
@@ -150,10 +152,44 @@ def as_uploaded(mask: Mask, given: Loaded) -> Made:
 def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:
     from inference.networks.prediction import segment_and_record
 
-    voxels, record = segment_and_record(image, None, step.case.modality, attempt.report)
+    assert step.arm
+    card = _card_of(step.arm)
+    _require_version(step.arm, card.version)
+    scratch = settings.FILE_UPLOAD_TEMP_DIR
+    voxels, record = segment_and_record(
+        image, card.name, step.case.modality, attempt.report, scratch
+    )
+    _require_version(step.arm, record["version"])  # it may have been replaced meanwhile
+    if step.case.fingerprint in card.training_scans:
+        record["trained_on_scan"] = True
     if "warning" in record:  # without its volume, which nobody may see before unblinding
         mask.notes = ["the network may have found no whole liver: check that the scan shows one"]
     return voxels, record
+
+
+def _card_of(arm: Arm) -> Card:
+    from inference.networks.default_model import install_default
+
+    if not arm.model:
+        return installed_card(install_default().name)
+    if arm.model not in [folder.name for folder in installed_models()]:
+        raise ImagingError(
+            f"the model {arm.model} is not registered on the worker's machine: "
+            "ask the operator to add it, then try again"
+        )
+    return installed_card(arm.model)
+
+
+def _require_version(arm: Arm, version: str) -> None:
+    """An arm has none if the web server lacked the default model: the first worker's then holds."""
+    row = Arm.objects.filter(pk=arm.pk)
+    if not arm.model_version:
+        row.filter(model_version="").update(model_version=version)
+    if pinned := row.exclude(model_version=version).values_list("model_version", flat=True).first():
+        raise ImagingError(
+            f"this arm uses version {pinned[:12]} of its model, and the worker has {version[:12]}: "
+            "ask the operator to register the first again"
+        )
 
 
 def _by_level_set(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made:

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 
+from reviewapp.cases import overlap
 from reviewapp.cases.models import Case, Step
 from reviewapp.jobs.models import Job
 from reviewapp.studies.models import Arm, Study
@@ -49,6 +50,7 @@ class CaseStatus:
     problems: list[Problem] = field(default_factory=list)
     same_scan_as: str = ""
     flags: list[str] = field(default_factory=list)
+    trained_arms: list[str] = field(default_factory=list)
 
 
 def case_statuses(study: Study, only: Case | None = None) -> list[CaseStatus]:
@@ -61,7 +63,7 @@ def case_statuses(study: Study, only: Case | None = None) -> list[CaseStatus]:
     preparing = cases.filter(admitted_at=None, excluded_reason="")
     for step in Step.objects.filter(case__in=preparing).values(*_STEP_FIELDS):
         steps[step["case"]].append(dict(step))
-    flags = _mask_flags(cases, arms)
+    flags, trained = _mask_flags(cases, arms), overlap.trained_arms(cases, arms)
     first_with: dict[str, str] = {}
     statuses = []
     for case in cases:
@@ -74,6 +76,9 @@ def case_statuses(study: Study, only: Case | None = None) -> list[CaseStatus]:
         if case.fingerprint and first_with.setdefault(case.fingerprint, case.code) != case.code:
             status.same_scan_as = first_with[case.fingerprint]
         status.flags = [*case.notes, *flags[case.pk]]
+        if case.pk in trained:
+            status.trained_arms = trained[case.pk]
+            status.flags.append(overlap.case_warning(status.trained_arms))
         statuses.append(status)
     return statuses
 

@@ -1,14 +1,17 @@
 """The coordinators' endpoints that touch the protocol and the invitations alone."""
 
 from django.db.models import prefetch_related_objects
+from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
+from rest_framework.views import APIView
 
-from reviewapp.studies import people, protocol, rounds, shapes
-from reviewapp.studies.access import StudyView
+from reviewapp.accounts.services import signed_in
+from reviewapp.studies import networks, people, protocol, rounds, shapes
+from reviewapp.studies.access import StudyView, coordinated_by
 from reviewapp.studies.models import Study
 from reviewapp.web.api import validated
 from reviewapp.web.views import site_link
@@ -32,6 +35,16 @@ class ProtocolView(StudyView):
         options = validated(shapes.Protocol, request.data, partial=True)
         protocol.change_protocol(study=self.study, by=self.user, **options)
         return study_response(self.study)
+
+
+class ModelsView(APIView):
+    @extend_schema(responses=shapes.ModelShape(many=True))
+    def get(self, request: Request) -> Response:
+        """The models that an arm can run. Only the command line adds one."""
+        user = signed_in(request)
+        if not user.may_create_studies and not coordinated_by(user).exists():
+            raise Http404
+        return Response(shapes.ModelShape(networks.offers(), many=True).data)
 
 
 class QuestionsView(StudyView):

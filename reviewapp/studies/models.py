@@ -128,6 +128,7 @@ class Arm(models.Model):
     source = models.CharField(max_length=10, choices=Source)
     base = models.ForeignKey("self", models.PROTECT, null=True, related_name="refinements")
     model = models.CharField(max_length=60, blank=True, help_text="A network's installed name.")
+    model_version = models.CharField(max_length=64, blank=True, help_text="The only one it runs.")
     preset = models.CharField(max_length=60, blank=True)
     by_machine = models.BooleanField()
     # False for a network that only feeds a level set.

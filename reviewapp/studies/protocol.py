@@ -7,11 +7,12 @@ from django.utils.text import slugify
 
 from inference.levelset.library import preset_names
 from inference.levelset.presets import DEFAULT_PRESET
+from inference.networks.folders import DEFAULT_MODEL
 from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
 from reviewapp.errors import Refusal
 from reviewapp.stats import cells
-from reviewapp.studies import designs, people, rounds
+from reviewapp.studies import designs, networks, people, rounds
 from reviewapp.studies.access import lock
 from reviewapp.studies.models import Arm, Question, Role, Study, Task
 
@@ -19,7 +20,6 @@ MAX_ARMS = 8
 MAX_ADDED_QUESTIONS = 20
 # A case folder uses these names for its other files.
 RESERVED_ARM_NAMES = ("image", "lesion", "reference", "case")
-FEEDER_NAME = "network (not shown)"
 COMPARED = ("test_arm", "reference_arm")
 CORRECTION_OPTIONS = ("primary_time", "fixed_order", "allow_snap")
 
@@ -93,38 +93,48 @@ def add_arm(
     base: str | None = None,
     by_machine: bool = False,
     preset: str | None = None,
+    model: str | None = None,
 ) -> Arm:
-    """A level set refines the arm named `base`, or else the network's mask."""
+    """A level set refines the arm named `base`, or else the mask of the network `model`."""
     lock(study, Study.Stage.DRAFT)
-    arms = {arm.name.casefold(): arm for arm in study.arms.all()}
-    # By the statistics' spelling, in which "Auto  1" and "auto 1" are one source.
-    if cells.key(name) in map(cells.key, (*arms, *RESERVED_ARM_NAMES, FEEDER_NAME)):
-        raise Refusal(f"The name “{name}” is taken. Choose another for this arm.")
-    if sum(arm.compared for arm in arms.values()) >= MAX_ARMS:
-        raise Refusal(f"A study can compare at most {MAX_ARMS} arms.")
-    if base and (source != Arm.Source.LEVEL_SET or base.casefold() not in arms):
+    arms = list(study.arms.all())
+    _check_room(arms, name)
+    named = {arm.name.casefold(): arm for arm in arms}
+    if base and (source != Arm.Source.LEVEL_SET or base.casefold() not in named):
         raise Refusal("Only a level set has a base, which must be an arm of this study.")
     if preset and (source != Arm.Source.LEVEL_SET or preset not in preset_names()):
         raise Refusal(f"Only a level set has a preset, one of: {', '.join(preset_names())}.")
-    network = next((arm for arm in arms.values() if arm.source == Arm.Source.NETWORK), None)
-    arm = Arm(study=study, source=source, by_machine=by_machine or source != Arm.Source.UPLOADED)
-    if source == Arm.Source.NETWORK and network:
-        if network.compared:
-            raise Refusal(f"The arm “{network.name}” is already the network.")
-        arm = network
+    if model and (base or source == Arm.Source.UPLOADED):
+        raise Refusal("Only a network, or a level set without a base, has a model.")
+    arm = Arm(source=source, by_machine=by_machine or source != Arm.Source.UPLOADED)
+    if source == Arm.Source.NETWORK:
+        arm = networks.network_for(arms, model or DEFAULT_MODEL)
+        if arm.compared:
+            raise Refusal(f"The arm “{arm.name}” is already the network {model or DEFAULT_MODEL}.")
     if source == Arm.Source.LEVEL_SET:
         arm.preset = preset or DEFAULT_PRESET
-        arm.base = arms[base.casefold()] if base else network or _feeder(study)
-    arm.name, arm.compared = name, True
+        arm.base = named[base.casefold()] if base else _feeder(study, arms, model)
+    arm.study, arm.name, arm.compared = study, name, True
     arm.save()
     audit.record(by, "arm added", study.pk, arm=arm.pk)
     return arm
 
 
-def _feeder(study: Study) -> Arm:
-    return study.arms.create(
-        name=FEEDER_NAME, source=Arm.Source.NETWORK, by_machine=True, compared=False
-    )
+def _check_room(arms: list[Arm], name: str) -> None:
+    # By the statistics' spelling, in which "Auto  1" and "auto 1" are one source.
+    taken = map(cells.key, (*(arm.name for arm in arms), *RESERVED_ARM_NAMES))
+    if cells.key(name) in taken or cells.key(name).endswith(networks.HIDDEN):
+        raise Refusal(f"The name “{name}” is taken. Choose another for this arm.")
+    if sum(arm.compared for arm in arms) >= MAX_ARMS:
+        raise Refusal(f"A study can compare at most {MAX_ARMS} arms.")
+
+
+def _feeder(study: Study, arms: list[Arm], model: str | None) -> Arm:
+    network = networks.network_for(arms, model or networks.only_model(arms))
+    if not network.pk:
+        network.study = study
+        network.save()
+    return network
 
 
 @transaction.atomic
@@ -137,7 +147,7 @@ def retire_arm(*, arm: Arm, by: User) -> list[Arm]:
     if refinement := arm.refinements.first():
         if arm.source != Arm.Source.NETWORK:
             raise Refusal(f"The arm “{refinement.name}” starts from this one. Remove that first.")
-        arm.name, arm.compared = FEEDER_NAME, False
+        arm.name, arm.compared = networks.hidden_name(arm.model), False
         arm.save()
         return []
     if arm.base and not arm.base.compared and arm.base.refinements.count() == 1:

@@ -32,11 +32,29 @@ class NewArm(Shape):
         allow_blank=True,
         help_text="For a level set: volume (the default), paper, or one that the site has saved.",
     )
+    model = fields.CharField(
+        max_length=60,
+        required=False,
+        allow_null=True,
+        allow_blank=True,
+        help_text="For a network, or a level set on one: a registered model. Blank is the default.",
+    )
 
 
 class ArmShape(NewArm):
     id = fields.IntegerField()
     compared = fields.BooleanField()
+    model_version = fields.CharField(help_text="A network arm runs only this version.")
+
+
+class ModelShape(Shape):
+    name = fields.CharField()
+    default = fields.BooleanField()
+    kind = fields.CharField(help_text="network, onnx or command.")
+    modalities = fields.ListField(child=fields.CharField())
+    credit = fields.CharField()
+    version = fields.CharField(help_text="Blank for the default model until it is fetched.")
+    training_scans = fields.IntegerField(help_text="How many its card lists.")
 
 
 class NewQuestion(Shape):

@@ -11,4 +11,7 @@ _endpoints = [
     path("invitations/", api.InvitationsView.as_view(), name="api-invitations"),
     path("invitations/<int:invitation_id>/", api.InvitationView.as_view(), name="api-invitation"),
 ]
-urlpatterns = [path("api/studies/<int:study_id>/", include(_endpoints))]
+urlpatterns = [
+    path("api/models/", api.ModelsView.as_view(), name="api-models"),
+    path("api/studies/<int:study_id>/", include(_endpoints)),
+]

@@ -41,6 +41,10 @@ class Migration(migrations.Migration):
                         blank=True, help_text="A network's installed name.", max_length=60
                     ),
                 ),
+                (
+                    "model_version",
+                    models.CharField(blank=True, help_text="The only one it runs.", max_length=64),
+                ),
                 ("preset", models.CharField(blank=True, max_length=60)),
                 ("by_machine", models.BooleanField()),
                 ("compared", models.BooleanField(default=True)),
