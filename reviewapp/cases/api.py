@@ -12,6 +12,7 @@ from rest_framework.response import Response
 from reviewapp.cases import services
 from reviewapp.cases.models import Case, case_number
 from reviewapp.cases.status import STATES, case_statuses
+from reviewapp.errors import Refusal
 from reviewapp.studies.access import StudyView
 from reviewapp.web.api import Shape, validated
 
@@ -114,6 +115,8 @@ class CaseView(OneCaseView):
     @extend_schema(request=CaseChange, responses=CaseShape)
     def patch(self, request: Request, study_id: int, code: str) -> Response:
         """Change a case's group, or whether it is for practice."""
+        if self.case.erased_at:
+            raise Refusal(f"{self.case} has been erased.")
         services.change_case(case=self.case, by=self.user, **validated(CaseChange, request.data))
         return self.status()
 

@@ -5,6 +5,7 @@ from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Paginator
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
@@ -26,14 +27,19 @@ CASES_PER_PAGE = 100
 
 def home(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
+    studies = list(
+        coordinated_by(user).annotate(withdrawals=Count("cases__withdrawal_reported_at"))
+    )
     context = {
-        "studies": coordinated_by(user),
+        "studies": [study for study in studies if not study.archived_at],
+        "archived": [study for study in studies if study.archived_at],
+        "with_withdrawals": [study for study in studies if study.withdrawals],
         "not_open": user.memberships.filter(
             role=Role.READER, ended_at=None, study__stage=Study.Stage.DRAFT
         ).select_related("study"),
         "worklists": [(each, running_meeting(each.round)) for each in worklists(user)],
     }
-    return render(request, "home.html", context)
+    return render(request, "study/home.html", context)
 
 
 def new_study(request: HttpRequest) -> HttpResponse:
@@ -49,6 +55,7 @@ def _preparation(study: Study, statuses: list[CaseStatus]) -> dict[str, Any]:
         "prepared": (len(statuses) - len(preparing) + sum(preparing)) / max(len(statuses), 1),
         "repeats": sum(bool(status.same_scan_as) for status in statuses),
         "blockers": blockers(study, statuses),
+        "withdrawn": [status.case for status in statuses if status.case.withdrawal_reported_at],
     }
 
 

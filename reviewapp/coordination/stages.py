@@ -74,6 +74,9 @@ def admit_cases(*, study: Study, by: User) -> None:
 
 @transaction.atomic
 def restore_case(*, case: Case, by: User) -> None:
+    lock(case.study)
+    if Case.objects.filter(pk=case.pk).exclude(erased_at=None).exists():
+        raise Refusal(f"{case} has been erased, so it cannot be put back.")
     cases.restore_case(case=case, by=by)
     allocate(study=case.study, by=by)
 

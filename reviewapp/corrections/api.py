@@ -14,6 +14,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inference.editing.names import OPERATIONS
+from reviewapp.audit import services as audit
 from reviewapp.cases.api import UPLOAD_BYTES
 from reviewapp.corrections import services
 from reviewapp.corrections.clock import TAB_EVENTS
@@ -152,6 +153,8 @@ class DownloadView(CorrectionView):
             raise Http404
         if assignment.opened_at is None:
             raise Refusal("Open this case before downloading it.")
+        study_id, case_id = assignment.round.study_id, assignment.case_id
+        audit.record(self.user, "exported", study_id, file=f"{part}.nii.gz", case=case_id)
         file_name = f"{assignment.alias}-{part}.nii.gz"
         return FileResponse(
             default_storage.open(names[part]), as_attachment=True, filename=file_name

@@ -2,9 +2,11 @@
 
 from typing import Any
 
+from django.db.models import Q
 from django.http import Http404, HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import APIException
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -42,6 +44,11 @@ class WorklistsView(APIView):
         return Response(shapes.WorklistShape(worklists(signed_in(request)), many=True).data)
 
 
+class ErasedError(APIException):
+    status_code = 410
+    default_detail = "This case has been withdrawn from the study."
+
+
 class AssignmentView(APIView):
     assignment: Assignment
     user: User
@@ -49,7 +56,15 @@ class AssignmentView(APIView):
     def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
         super().initial(request, *args, **kwargs)
         self.user = signed_in(request)
-        self.assignment = own_assignment(self.user, kwargs["token"])
+        try:
+            self.assignment = own_assignment(self.user, kwargs["token"])
+        except Http404:
+            # A browser keeps unsent work that meets a 404, taking it for another person's.
+            erased = Assignment.objects.filter(token=kwargs["token"], case__erased_at__isnull=False)
+            writers = Q(reader=None, round__study__members__user=self.user)
+            if erased.filter(Q(reader__user=self.user) | writers).exists():
+                raise ErasedError from None
+            raise
         if request.method in ("GET", "HEAD"):
             require_sight(self.user, self.assignment)
 

@@ -28,6 +28,7 @@ class ResultsView(StudyView):
         """The keys of `segjury analyze --json`, the figures' names and the study's conduct."""
         report = report_of(self.study)
         more = {"figures": list(report.figures), "conduct": plain(report.results.study.conduct)}
+        audit.record(self.user, "exported", study_id, file="results.json")
         return Response(report.to_json() | more)
 
 

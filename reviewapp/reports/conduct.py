@@ -56,7 +56,12 @@ def conduct(study: Study) -> stats.Conduct:
     rounds, revealed = list(study.rounds.all()), set(revealed_rounds(study))
     counting = revealed_assignments(study)
     late_answers = counting.filter(submissions__late=True).distinct().count()
+    erased = study.cases.filter(practice=False).values_list("erased_at", flat=True)
+    withdrawals = list(filter(None, erased.exclude(erased_at=None)))
+    reveals = list(filter(None, [study.unblinded_at, *(round.released_at for round in rounds)]))
     return stats.Conduct(
+        withdrawn=len(withdrawals),
+        withdrawn_once_revealed=sum(any(at > each for each in reveals) for at in withdrawals),
         deviations=tuple(
             stats.Deviation(each.what, each.reason, _day(each.at))
             for each in study.deviations.all()

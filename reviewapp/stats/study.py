@@ -164,7 +164,8 @@ class Commitment:
 @dataclass(frozen=True)
 class Conduct:
     """`released_rounds` were shown to coordinators before unblinding. An `interim` report is made
-    before it, without the `blind_rounds`. `late_work` came after its round had closed.
+    before it, without the `blind_rounds`. `late_work` came after its round had closed. `withdrawn`
+    cases were erased, some perhaps once the coordinators could see results.
     """
 
     deviations: tuple[Deviation, ...] = ()
@@ -174,6 +175,8 @@ class Conduct:
     unblinded: str = ""
     interim: bool = False
     blind_rounds: tuple[int, ...] = ()
+    withdrawn: int = 0
+    withdrawn_once_revealed: int = 0
 
 
 @dataclass(frozen=True)

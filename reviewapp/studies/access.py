@@ -19,6 +19,7 @@ TOO_LATE: dict[str, str] = {
     Study.Stage.CLOSED: "Reading has ended. Add a round to go on.",
     Study.Stage.UNBLINDED: "The study is unblinded, so this is fixed.",
 }
+ARCHIVED = "The study is archived, so nothing in it can change."
 BLINDED = (Study.Stage.DRAFT, Study.Stage.OPEN, Study.Stage.CLOSED)
 
 
@@ -32,12 +33,22 @@ def own_study(request: HttpRequest, study_id: int) -> Study:
     return get_object_or_404(coordinated_by(signed_in(request)), pk=study_id)
 
 
+def hold(study: Study) -> None:
+    """Keep others from changing the study until the transaction ends."""
+    try:
+        study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    except Study.DoesNotExist:
+        raise Refusal("The study has been deleted.") from None
+
+
 def lock(study: Study, *stages: str) -> None:
-    """Hold the study until the transaction ends, and refuse unless it is in one of `stages`.
+    """Hold the study, and refuse if it is archived or not in one of `stages`.
 
     Changes to one study take turns, so none acts on a stage that has just ended.
     """
-    study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
+    hold(study)
+    if study.archived_at:
+        raise Refusal(ARCHIVED)
     if stages and study.stage not in stages:
         raise Refusal(TOO_LATE[study.stage])
 

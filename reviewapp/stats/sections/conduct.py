@@ -12,7 +12,7 @@ from reviewapp.stats.document import Figure, Section, Table, filled, section
 from reviewapp.stats.intervals import summary
 from reviewapp.stats.panel import verdict_scores
 from reviewapp.stats.results import Results
-from reviewapp.stats.study import Scan, StudyData
+from reviewapp.stats.study import Conduct, Scan, StudyData
 from reviewapp.stats.times import SELF_REPORTED
 from reviewapp.stats.wording import NOTHING, counted, listed, rounded, sentences
 
@@ -117,9 +117,21 @@ def conduct_section(study: StudyData) -> tuple[Section, ...]:
             "late work is left out of the analysis."
             if conduct.late_work
             else None,
+            _withdrawals(conduct),
             None if rows else "No deviation from the protocol was recorded.",
         ),
         filled(Table("Deviations from the protocol", ("Deviation", "Reason", "Date"), rows)),
+    )
+
+
+def _withdrawals(conduct: Conduct) -> str | None:
+    if not conduct.withdrawn:
+        return None
+    late = conduct.withdrawn_once_revealed
+    when = f"{late} of them after results" if late else "before any results"
+    return (
+        f"Patients' withdrawals led to the erasure of {counted(conduct.withdrawn, 'case')}, "
+        f"{when} had been revealed. Erased cases are left out of the analysis."
     )
 
 

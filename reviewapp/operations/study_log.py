@@ -1,0 +1,42 @@
+"""A study's part of the audit log, for its coordinators."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from reviewapp.audit.models import Entry
+from reviewapp.cases.models import case_code
+from reviewapp.stats.tables import write_csv
+from reviewapp.studies.models import Role, Study
+
+COLUMNS = ("entry", "time", "by", "action", "case", "details", "hash")
+# Of use to `segjury verify` alone.
+_DIGESTS = ("answers", "texts", "times", "voxels", "arms")
+
+
+def as_csv(study: Study) -> bytes:
+    """People go by their codes, as in every export."""
+    return write_csv(COLUMNS, _rows(study))
+
+
+def _rows(study: Study) -> Iterator[tuple[Any, ...]]:
+    members = sorted(study.members.all(), key=lambda member: member.role == Role.COORDINATOR)
+    people: dict[int | None, str] = {None: "site", **{each.user_id: each.code for each in members}}
+    codes = {member.pk: member.code for member in members}
+    cases = {pk: case_code(number) for pk, number in study.cases.values_list("pk", "number")}
+    for entry in Entry.objects.filter(study_id=study.pk).order_by("position", "pk").iterator():
+        details = {name: value for name, value in entry.details.items() if name not in _DIGESTS}
+        keys = str(details.pop("case", "")).split()
+        if entry.action == "patient looked up":
+            keys = details.pop("cases").split()
+        if "member" in details:
+            details["member"] = codes.get(details["member"])
+        yield (
+            entry.position,
+            entry.at.isoformat(timespec="microseconds"),
+            people.get(entry.actor_id, "operator"),
+            entry.action,
+            " ".join(cases.get(int(key), "") for key in keys),
+            json.dumps(details, sort_keys=True) if details else "",
+            entry.digest,
+        )
