@@ -2,10 +2,12 @@
 
 import os
 import secrets
+from pathlib import Path
 
 from filelock import FileLock
 
 from inference.home import home
+from reviewapp.errors import Refusal
 
 SECRETS = ("session", "patient", "second-factor")
 
@@ -27,6 +29,18 @@ def create_home() -> None:
                 os.fsync(file.fileno())
 
 
+def restore_mark() -> Path:
+    return home() / "restoring"
+
+
+def require_no_restore() -> None:
+    if restore_mark().exists():
+        raise Refusal(
+            f"{home()}: a restore is under way here, or was cut off. If it was, empty this folder, "
+            "the database and the place for stored files, and restore again."
+        )
+
+
 def load_django() -> None:
     import django
 
@@ -41,6 +55,7 @@ def prepare_site() -> None:
     os.umask(0o077)  # everything below is patient data or a secret
     home().mkdir(parents=True, exist_ok=True)
     with FileLock(home() / "setup.lock"):
+        require_no_restore()
         create_home()
         load_django()
         call_command("migrate", verbosity=0, skip_checks=True)

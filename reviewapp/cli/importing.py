@@ -54,7 +54,7 @@ def import_cases(study: str, path: Path, links: Path | None, dry_run: bool, **op
 
     chosen, space = _study(study), Workspace.create()
     try:
-        with _interruptible():
+        with interruptible():
             table = _checked(chosen, space, path, options)
             failures = _report(table, verbose=dry_run)
             if not dry_run:
@@ -65,8 +65,8 @@ def import_cases(study: str, path: Path, links: Path | None, dry_run: bool, **op
 
 
 @contextmanager
-def _interruptible() -> Iterator[None]:
-    """`kill` and a lost terminal act as Ctrl-C, which writes the list and clears staging."""
+def interruptible() -> Iterator[None]:
+    """`kill` and a lost terminal act as Ctrl-C, so that the command can clear up."""
     ends = [each for each in signal.Signals if each.name in ("SIGTERM", "SIGHUP")]
     fatal = [each for each in ends if signal.getsignal(each) == signal.SIG_DFL]
     for each in fatal:
@@ -151,6 +151,7 @@ def _report(table: "Table", verbose: bool) -> int:
 
 
 def _add(table: "Table", links: Path | None) -> int:
+    from reviewapp.audit import services as audit
     from reviewapp.imports import adding, outcomes, sheets
     from reviewapp.imports.table import COMPLETES, KNOWN, NEW, REFUSED
 
@@ -162,6 +163,7 @@ def _add(table: "Table", links: Path | None) -> int:
                 adding.add_cases(table, None, progress)
         finally:  # also after Ctrl-C: the cases added so far must not lose their link
             file.write(outcomes.linking_list(outcomes.outcomes_in(table.space)))
+            audit.record(None, "linking list downloaded", table.study.pk)
     counts: Counter[str] = Counter()
     for outcome in outcomes.outcomes_in(table.space):
         counts[outcome.verdict] += 1

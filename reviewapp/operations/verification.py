@@ -21,6 +21,7 @@ from reviewapp.operations import folders, witnesses
 from reviewapp.operations.consistency import one_moment
 
 CASE_ERASED, STUDY_DELETED = "case erased", "study deleted"
+CUT = "No audit entry has the earlier head's hash: the log was cut short or rewritten."
 _BATCH = 500
 
 
@@ -39,9 +40,7 @@ def verify(*, earlier_head: str = "", progress: Progress = lambda _: None) -> Fi
         found.head = chain.head()
         found.problems += chain.breaks()
         if earlier_head and not chain.linked().filter(digest=earlier_head).exists():
-            found.problems.append(
-                "No entry has the earlier head's hash: the log was cut or redone."
-            )
+            found.problems.append(CUT)
         found.problems += [f"The database lacks the trigger {name}." for name in guards.missing()]
         found.problems += _unlogged_erasures()
         for action, path in WITNESSES.items():
