@@ -23,8 +23,9 @@ class State:
 
     @property
     def best_row(self) -> Row:
-        """The last of equals, so that a network that finds nothing yet is not stopped for it."""
-        return max(reversed(self.history), key=lambda row: row["validation_dice"])
+        """The last while all score 0, so that a network is not stopped before it finds a liver."""
+        best = max(self.history, key=lambda row: row["validation_dice"])
+        return best if best["validation_dice"] else self.history[-1]
 
 
 def weights_of(network: nn.Module) -> dict[str, Tensor]:

@@ -23,6 +23,7 @@ from inference.training.truth import Truth
 SUMMARY = "summary.csv"
 
 _LOCK = ".training.lock"
+_OUT_OF_MEMORY = "the GPU ran out of memory: lower the recipe's batch_size, shape or patch"
 
 
 @dataclass(frozen=True)
@@ -37,31 +38,39 @@ class Job:
     cache_parent: Path | None = None
 
 
-def train(job: Job, console: Console) -> list[dict[str, Any]]:
-    """A row of validation scores for each run. Of several runs, each has its own folder."""
+@dataclass(frozen=True)
+class Outcome:
+    rows: list[dict[str, Any]] = field(default_factory=list)  # each model's validation scores
+    faults: list[str] = field(default_factory=list)  # why each other run failed
+
+
+def train(job: Job, console: Console) -> Outcome:
+    """Of several runs, each has its own folder, and one that fails does not stop the others."""
     device, grid = best_device(), len(job.recipes) > 1
     if device == "cuda":
         torch.use_deterministic_algorithms(True, warn_only=True)
-    runs, rows = _checked_runs(job, device, console), []
+    runs, outcome = _checked_runs(job, device, console), Outcome()
+    for run in runs:
+        run.require_same_run()
     with _alone_in(job.output), private_cache(job.output, job.cache_parent) as cache:
-        for run in runs:
-            run.require_same_run()
-        console.say(_described(runs[0].split, device))
         for run in (run for run in runs if not run.finished):
             with console.bar("Preprocessing") as progress:
                 cache.fill(run.plan.feed, run.split.cases, progress)
+        console.say(_described(runs[0].split, device))
         for number, run in enumerate(runs, 1):
             if grid:
                 console.say(f"Run {number} of {len(runs)}: {run.folder.name}")
             try:
                 card = run.complete(cache, device, console)
             except torch.OutOfMemoryError:
-                advice = "lower training.batch_size, or preprocessing's shape or patch"
-                raise ImagingError(f"the GPU ran out of memory: {advice}", run.folder) from None
-            rows.append({"model": card.name, **card.validation, "cutoff": card.cutoff})
-            if grid:
-                curves.write_table(job.output / SUMMARY, rows)
-    return rows
+                outcome.faults.append(f"{run.folder}: {_OUT_OF_MEMORY}")
+            except ImagingError as error:
+                outcome.faults.append(f"{error.path or run.folder}: {error.cause}")
+            else:
+                outcome.rows.append({"model": card.name, **card.validation, "cutoff": card.cutoff})
+                if grid:
+                    curves.write_table(job.output / SUMMARY, outcome.rows)
+    return outcome
 
 
 def _checked_runs(job: Job, device: str, console: Console) -> list[Run]:

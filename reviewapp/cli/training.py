@@ -1,6 +1,7 @@
 """`segjury train` and `segjury recipes`. They need no database."""
 
 import math
+import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -81,11 +82,15 @@ def train(
     chosen = load_recipes(sources or [FINE_TUNING], changes)
     truth = Truth(references or DEFAULT_REFERENCES, vote, modality)
     work = job.Job(cases, output, chosen, truth, start, share, seed, cache)
-    rows = job.train(work, Console(lambda line: click.echo(line, err=True), _passing_bar))
-    click.echo("\n".join(_table(rows)))
-    click.echo("The validation cases chose the epoch, so judge a model on others:")
-    model = output / max(rows, key=lambda row: row["dice"])["model"] if len(rows) > 1 else output
-    click.echo(f"  segjury evaluate OTHER_CASES --model {model}")
+    outcome = job.train(work, Console(lambda line: click.echo(line, err=True), _passing_bar))
+    if outcome.rows:
+        click.echo("\n".join(_table(outcome.rows)))
+        best = max(outcome.rows, key=lambda row: row["dice"])["model"]
+        model = shlex.quote(str(output / best if len(chosen) > 1 else output))
+        click.echo("The validation cases chose the epoch, so judge a model on others:")
+        click.echo(f"  segjury evaluate OTHER_CASES --model {model}")
+    if outcome.faults:
+        raise click.ClickException("\n".join(outcome.faults))
 
 
 @click.command()

@@ -1,0 +1,99 @@
+"""An epoch against a plain uncached MONAI loop: python -m benchmarks.training -h"""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import click
+import torch
+from monai import transforms
+from monai.data import DataLoader, Dataset
+from monai.losses import TverskyLoss
+from monai.networks.nets import UNet
+from monai.optimizers import Novograd
+from monai.utils import set_determinism
+
+from benchmarks.measuring import FOLDER
+from inference.networks.devices import best_device
+from inference.training.augmentation import NAMES
+from inference.training.batches import Batches
+from inference.training.cache import Cache
+from inference.training.data import Case, check_cases
+from inference.training.learner import Learner, mixed_precision
+from inference.training.plans import make_plan
+from inference.training.recipe import Recipe, load_recipes
+from inference.training.truth import Truth
+
+Epoch = Callable[[int], object]
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.argument("folder", type=FOLDER)
+@click.option("--shape", type=int, nargs=3, default=(96, 96, 64), show_default=True)
+@click.option("--cases", "count", default=10, show_default=True)
+@click.option("--epochs", default=4, show_default=True)
+@click.option("--workers", default=0, show_default=True, help="The plain loop's loaders.")
+def main(folder: Path, shape: tuple[int, ...], count: int, epochs: int, workers: int) -> None:
+    """Train the recipe mr-unet16 at the given shape both ways, an epoch of each in turn."""
+    (recipe,) = load_recipes(["mr-unet16"], {"preprocessing.shape": [shape]})
+    cases, device = check_cases(folder, Truth(), ["CT", "MR"])[:count], best_device()
+    with TemporaryDirectory() as scratch:
+        began = time.perf_counter()
+        ours = _segjury(recipe, cases, Cache(Path(scratch)), device)
+        print(f"Filling the cache, once: {time.perf_counter() - began:.1f} s")
+        loops = {"SegJury": ours, "Plain MONAI": _plain(recipe, cases, workers, device)}
+        taken = {name: torch.zeros(2, dtype=torch.float64) for name in loops}
+        for epoch in range(1, epochs + 1):
+            for name, loop in loops.items():
+                before = _clocks()
+                loop(epoch)
+                taken[name] += (_clocks() - before) / epochs
+    for name, (wall, cpu) in taken.items():
+        print(f"{name}: {wall:.1f} s an epoch of {len(cases)} cases; CPU {cpu:.1f} s")
+    wall, cpu = taken["SegJury"] / taken["Plain MONAI"]
+    print(f"Ratio {wall:.2f} (at most 0.5 wanted); of this process's CPU time {cpu:.2f}")
+
+
+def _clocks() -> torch.Tensor:
+    return torch.tensor([time.perf_counter(), time.process_time()], dtype=torch.float64)
+
+
+def _segjury(recipe: Recipe, cases: list[Case], cache: Cache, device: str) -> Epoch:
+    plan = make_plan(recipe, None, device)
+    cache.fill(plan.feed, cases)
+    batches = Batches(cases, plan.feed, cache, recipe.augmentation, 1, 1, seed=0)
+    learner = Learner(plan.network(0), batches, recipe.training, device, mixed_precision(device))
+    return lambda epoch: learner.learn(epoch, 0.001)
+
+
+def _plain(recipe: Recipe, cases: list[Case], workers: int, device: str) -> Epoch:
+    set_determinism(0)
+    both, augmentation = ["image", "label"], recipe.augmentation
+    steps = [
+        transforms.LoadImaged(both, ensure_channel_first=True),
+        transforms.Orientationd(both, "RAS", labels=None),
+        transforms.Resized(both, recipe.preprocessing.shape, mode=["trilinear", "nearest"]),
+        transforms.ScaleIntensityd("image"),
+        *(augmentation.transform(n, 3, p) for n in NAMES if (p := getattr(augmentation, n))),
+    ]
+    files = [{"image": c.source.files.image, "label": c.source.files.reference} for c in cases]
+    dataset = Dataset(files, transforms.Compose(steps))
+    loader = DataLoader(dataset, num_workers=workers, shuffle=True)
+    network = UNet(3, 1, 2, (16, 32, 64, 128, 256), (2, 2, 2, 2), norm="batch").to(device)
+    measure = TverskyLoss(False, to_onehot_y=True, softmax=True, alpha=0.1, beta=0.9)
+    optimiser = Novograd(network.parameters(), 0.001)
+
+    def epoch(_: int) -> None:
+        for batch in loader:
+            optimiser.zero_grad()
+            loss = measure(network(batch["image"].to(device)), batch["label"].to(device).round())
+            loss.backward()
+            optimiser.step()
+            loss.item()
+
+    return epoch
+
+
+if __name__ == "__main__":
+    main()
