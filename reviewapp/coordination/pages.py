@@ -6,7 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.paginator import Paginator
 from django.db.models import Count
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from inference.levelset.library import preset_names
@@ -43,6 +43,8 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def new_study(request: HttpRequest) -> HttpResponse:
+    if not signed_in(request).may_create_studies:
+        raise Http404
     return render(request, "study/new.html")
 
 
