@@ -58,16 +58,17 @@ class Worker:
         threading.Thread(target=self._keep_house, daemon=True).start()
 
     def _keep_house(self) -> None:
-        next_chores = next_sign = time.monotonic()
+        next_sign = time.monotonic()
+        next_chores = dict.fromkeys(CHORES if self.queue == BATCH else [], next_sign)
         while True:
             try:
                 services.sweep(self.queue)
                 if time.monotonic() >= next_sign:
                     next_sign = time.monotonic() + presence.INTERVAL_S
                     presence.announce(self.queue)
-                if self.queue == BATCH and time.monotonic() >= next_chores:
-                    next_chores = time.monotonic() + CHORE_INTERVAL_S
-                    for chore in CHORES:
+                for chore, due in next_chores.items():
+                    if time.monotonic() >= due:  # one that fails does not cost the rest their turn
+                        next_chores[chore] = time.monotonic() + CHORE_INTERVAL_S
                         import_string(chore)()
             except Exception as error:
                 self._recover(error)
