@@ -72,6 +72,7 @@ def _web(listener: Listener) -> None:
 def _worker(queue: str) -> None:
     if queue == "batch" and hasattr(os, "nice"):
         os.nice(10)  # pages come before the network
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every view
     load_django()
     from reviewapp.jobs.worker import work
 

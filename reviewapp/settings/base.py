@@ -3,11 +3,13 @@
 import hashlib
 from importlib.metadata import version
 from pathlib import Path
+from zoneinfo import ZoneInfo
 
 import django_stubs_ext
 import environ
 
 from inference.home import home
+from reviewapp.errors import Refusal
 from reviewapp.site import read_secret
 
 django_stubs_ext.monkeypatch()
@@ -31,7 +33,11 @@ TEMPLATES = [
     }
 ]
 USE_I18N = False
-TIME_ZONE = env.str("SEGJURY_TIME_ZONE", "UTC")
+TIME_ZONE = env.str("SEGJURY_TIME_ZONE", "") or "UTC"
+try:
+    ZoneInfo(TIME_ZONE)
+except (KeyError, ValueError, OSError):
+    raise Refusal("SEGJURY_TIME_ZONE must be a name such as Europe/Brussels.") from None
 LANGUAGE_CODE = "en-gb"
 
 STATICFILES_DIRS = [ASSETS / "static", ("js", ASSETS / "frontend")]
@@ -44,5 +50,5 @@ WHITENOISE_MAX_AGE = 365 * 24 * 3600
 MAIL_CONFIGURED = bool(env.str("SEGJURY_EMAIL_URL", ""))
 if MAIL_CONFIGURED:
     vars().update(env.email_url("SEGJURY_EMAIL_URL"))
-DEFAULT_FROM_EMAIL = env.str("SEGJURY_EMAIL_FROM", "segjury@localhost")
+DEFAULT_FROM_EMAIL = env.str("SEGJURY_EMAIL_FROM", "") or "segjury@localhost"
 EMAIL_TIMEOUT = 10

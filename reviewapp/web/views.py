@@ -20,7 +20,8 @@ def notice(request: HttpRequest, title: str, text: str, status: int) -> HttpResp
 
 @login_not_required
 def health(request: HttpRequest) -> HttpResponse:
-    connection.ensure_connection()
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1")
     return JsonResponse({"status": "ok"})
 
 
