@@ -6,7 +6,13 @@ from kombu.exceptions import OperationalError
 
 RUN_JOB = "segjury.run_job"
 TIME_LIMIT_S = 3600
-_REDIS = {"socket_connect_timeout": 2, "socket_timeout": 5}  # a request may be waiting
+_REDIS = {
+    # The sweep sends lost messages again. With this on, a worker whose acknowledgement meets a
+    # dead Redis keeps its one prefetch slot taken, and never fetches another job.
+    "ack_emulation": False,
+    "socket_connect_timeout": 2,  # a request may be waiting
+    "socket_timeout": 5,
+}
 
 app = Celery("segjury", include=["reviewapp.jobs.tasks"])
 app.conf.update(

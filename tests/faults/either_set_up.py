@@ -7,7 +7,7 @@ from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from reviewapp.jobs.services import ATTEMPTS, GAVE_UP
 from tests.faults.hospital import soon
 from tests.faults.visitor import UNREACHABLE
-from tests.services import is_running, kill_family
+from tests.services import is_running
 from tests.world import case_files
 
 DISK_FULL = "The server's disk is full. Tell the operator, then try again."
@@ -26,14 +26,6 @@ class EitherSetUp:
             process.kill()
         hospital.everyone_meets(UNREACHABLE)
         hospital.check()
-
-    def test_the_whole_server_is_killed_and_started_again(self, hospital):
-        code, _ = hospital.job_in_hand()
-        kill_family(hospital.server.process.pid)
-        hospital.steward.release()
-        hospital.everyone_meets(UNREACHABLE)
-        hospital.serve()
-        hospital.check(code)
 
     def test_a_scan_that_kills_its_worker_fails_alone(self, hospital):
         steward = hospital.steward

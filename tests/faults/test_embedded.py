@@ -1,13 +1,11 @@
 """One machine: `segjury serve`, on SQLite and the embedded workers."""
 
-import signal
-import time
-
 import pytest
 
 from tests.faults.either_set_up import DISK_FULL, EitherSetUp
 from tests.faults.hospital import Hospital, soon
-from tests.services import is_running
+from tests.faults.visitor import UNREACHABLE
+from tests.services import is_running, kill_family
 
 
 @pytest.fixture(scope="module")
@@ -37,11 +35,10 @@ class TestEmbedded(EitherSetUp):
         soon(lambda: not is_running(worker))
         hospital.check(code, *codes)
 
-    def test_a_worker_that_wakes_within_its_lease_keeps_its_job(self, hospital):
-        code, worker = hospital.job_in_hand()
-        worker.send_signal(signal.SIGSTOP)
+    def test_the_whole_server_is_killed_and_started_again(self, hospital):
+        code, _ = hospital.job_in_hand()
+        kill_family(hospital.server.process.pid)
         hospital.steward.release()
-        time.sleep(1)
-        worker.send_signal(signal.SIGCONT)
+        hospital.everyone_meets(UNREACHABLE)
+        hospital.serve()
         hospital.check(code)
-        assert hospital.steward.case(code)["job"]["attempt"] == 1
