@@ -1,12 +1,12 @@
 """An epoch against a plain uncached MONAI loop: python -m benchmarks.training -h"""
 
-import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import click
-import torch
+import numpy as np
 from monai import transforms
 from monai.data import DataLoader, Dataset
 from monai.losses import TverskyLoss
@@ -14,7 +14,7 @@ from monai.networks.nets import UNet
 from monai.optimizers import Novograd
 from monai.utils import set_determinism
 
-from benchmarks.measuring import FOLDER
+from benchmarks.measuring import FOLDER, Cost, timed
 from inference.networks.devices import best_device
 from inference.training.augmentation import NAMES
 from inference.training.batches import Batches
@@ -39,24 +39,14 @@ def main(folder: Path, shape: tuple[int, ...], count: int, epochs: int, workers:
     (recipe,) = load_recipes(["mr-unet16"], {"preprocessing.shape": [shape]})
     cases, device = check_cases(folder, Truth(), ["CT", "MR"])[:count], best_device()
     with TemporaryDirectory() as scratch:
-        began = time.perf_counter()
-        ours = _segjury(recipe, cases, Cache(Path(scratch)), device)
-        print(f"Filling the cache, once: {time.perf_counter() - began:.1f} s")
-        loops = {"SegJury": ours, "Plain MONAI": _plain(recipe, cases, workers, device)}
-        taken = {name: torch.zeros(2, dtype=torch.float64) for name in loops}
-        for epoch in range(1, epochs + 1):
-            for name, loop in loops.items():
-                before = _clocks()
-                loop(epoch)
-                taken[name] += (_clocks() - before) / epochs
-    for name, (wall, cpu) in taken.items():
-        print(f"{name}: {wall:.1f} s an epoch of {len(cases)} cases; CPU {cpu:.1f} s")
-    wall, cpu = taken["SegJury"] / taken["Plain MONAI"]
-    print(f"Ratio {wall:.2f} (at most 0.5 wanted); of this process's CPU time {cpu:.2f}")
-
-
-def _clocks() -> torch.Tensor:
-    return torch.tensor([time.perf_counter(), time.process_time()], dtype=torch.float64)
+        filling, ours = timed(lambda: _segjury(recipe, cases, Cache(Path(scratch)), device))
+        loops = ours, _plain(recipe, cases, workers, device)
+        # Means, since the augmentations that are drawn differ from epoch to epoch.
+        costs = [[timed(partial(loop, n + 1))[0] for loop in loops] for n in range(epochs)]
+    cached, plain = (Cost(*mean) for mean in np.mean(costs, axis=0))
+    print(f"Filling the cache, once: {filling}")
+    print(f"An epoch of {len(cases)} cases: {cached}; in plain MONAI {plain}")
+    print(f"SegJury is faster by {plain.over(cached)}; the aim is 2")
 
 
 def _segjury(recipe: Recipe, cases: list[Case], cache: Cache, device: str) -> Epoch:

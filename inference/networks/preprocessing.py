@@ -130,7 +130,9 @@ def grid_probability(
                 f"the network turned an input of {tuple(given.shape)} into {tuple(logits.shape)}: "
                 "it must give one or more channels of the same size"
             )
-        return liver_probability(logits[(..., *map(slice, batch.shape[2:]))]).to(voxels.device)
+        return liver_probability(logits[tuple(map(slice, (None, None, *batch.shape[2:])))]).to(
+            voxels.device
+        )
 
     def predict(batch: Tensor) -> Tensor:
         if not preprocessing.patch:
@@ -145,7 +147,8 @@ def grid_probability(
 
     if preprocessing.dimensions == 3:
         return predict(voxels[None, None])[0, 0]
-    batches = voxels.movedim(2, 0)[:, None].split(max(1, _PIXELS_AT_ONCE // voxels[..., 0].numel()))
+    at_once = max(1, _PIXELS_AT_ONCE // voxels[..., 0].numel())
+    batches = torch.split(voxels.movedim(2, 0)[:, None], at_once)
     slices = []
     for done, batch in enumerate(batches, 1):
         slices.append(predict(batch)[:, 0])

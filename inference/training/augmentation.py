@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 import numpy as np
 import torch
+from monai.networks.layers.convutils import gaussian_1d
 from monai.transforms.intensity import dictionary as intensity
 from monai.transforms.spatial import dictionary as spatial
 from torch import Tensor
+from torch.nn import functional
 
 from inference.networks.settings import Between
 
@@ -43,7 +45,7 @@ class Augmentation:
         both = ["image", "label"]
         # A label is each voxel's share of liver, so it is interpolated as the image is.
         moved: dict[str, Any] = {"prob": chance, "mode": "bilinear", "padding_mode": "border"}
-        angles = [self.rotate_radians] * (3 if dimensions == 3 else 1)
+        angle = self.rotate_radians  # about each axis; a slice takes only the first
         makers: dict[str, Callable[[], Any]] = {
             "scale": lambda: intensity.RandScaleIntensityd("image", self.scale_share, chance),
             "shift": lambda: intensity.RandShiftIntensityd("image", self.shift_by, prob=chance),
@@ -51,7 +53,7 @@ class Augmentation:
             "smooth": lambda: intensity.RandGaussianSmoothd("image", prob=chance),
             "sharpen": lambda: intensity.RandGaussianSharpend("image", prob=chance),
             "flip": lambda: spatial.RandAxisFlipd(both, chance),
-            "rotate": lambda: spatial.RandRotated(both, *angles, **moved),
+            "rotate": lambda: spatial.RandRotated(both, angle, angle, angle, **moved),
             "zoom": lambda: spatial.RandAffined(
                 both, scale_range=[self.zoom_share] * dimensions, **moved
             ),
@@ -73,6 +75,31 @@ class Augmentation:
         for name in NAMES:
             if rng.random() < getattr(self, name):
                 transform = self.transform(name, image.ndim - 1, chance=1.0)
-                sample = transform.set_random_state(int(rng.integers(2**32)))(sample)
+                transform.set_random_state(int(rng.integers(2**32)))
+                slow = isinstance(transform, spatial.Rand3DElasticd)
+                sample = deformed(transform, sample) if slow else transform(sample)
         image, label = (sample[key].as_subclass(torch.Tensor) for key in ("image", "label"))
         return image, label
+
+
+def deformed(transform: spatial.Rand3DElasticd, sample: dict[str, Tensor]) -> dict[str, Tensor]:
+    """What `transform` gives, with its field smoothed by matrix products.
+
+    MONAI's own convolutions for that take longer than a step of the network.
+    """
+    both = torch.cat([sample[key].as_subclass(Tensor) for key in ("image", "label")])
+    drawn = transform.rand_3d_elastic
+    drawn.randomize(both.shape[1:])
+    field = torch.as_tensor(drawn.rand_offset, device=both.device)
+    kernel = gaussian_1d(torch.tensor(drawn.sigma), truncated=3.0).to(both.device)
+    axes = [torch.arange(size, device=both.device) for size in both.shape[1:]]
+    for axis in axes:  # each product moves its axis to the end
+        apart = (axis[:, None] - axis).abs()
+        weights = functional.pad(kernel[len(kernel) // 2 :], (0, len(axis)))[apart]
+        field = torch.tensordot(field, weights, dims=([1], [0]))
+    places = zip(torch.meshgrid(*axes, indexing="ij"), field, both.shape[1:], strict=True)
+    grid = [(at + drawn.magnitude * by + 0.5) * (2 / size) - 1 for at, by, size in places]
+    moved = functional.grid_sample(
+        both[None], torch.stack(grid[::-1], -1)[None], padding_mode="border", align_corners=False
+    )
+    return {"image": moved[0, :1], "label": moved[0, 1:]}

@@ -83,7 +83,7 @@ class Learner(nn.Module):
                 group["lr"] = rate * self._rate_share((epoch - 1) * len(self.batches) + step)
             self.optimiser.zero_grad()
             loss = self.loss(self(images), labels)
-            self.scaler.scale(loss).backward()  # type: ignore[no-untyped-call]
+            self.scaler.scale(loss).backward()
             self.scaler.step(self.optimiser)
             self.scaler.update()
             losses.append(loss.detach())

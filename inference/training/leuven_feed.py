@@ -87,5 +87,15 @@ class LeuvenFeed:
         self, network: nn.Module, case: LabelledCase, cutoffs: Sequence[float]
     ) -> Iterator[Volume]:
         for cutoff in cutoffs:
-            model = Model(replace(self.card, cutoff=cutoff), network, self.device, torch.float32)
+            card = replace(self.card, cutoff=cutoff, modalities=[case.modality])
+            model = _Unsaved(card, network, self.device, torch.float32)
             yield segment(case.image, model, case.modality)
+
+
+class _Unsaved(Model):
+    """It has no folder from which the CPU could load it, should the GPU fail."""
+
+    def on(self, device: str) -> Model:
+        if device != self.device:
+            raise ImagingError("the GPU failed in validation: repeat the command to go on")
+        return self

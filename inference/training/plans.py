@@ -10,7 +10,8 @@ from torch import nn
 
 from inference.errors import ImagingError
 from inference.networks.architectures import build
-from inference.networks.folders import LEUVEN, Card, read_weights
+from inference.networks.default_model import find_model
+from inference.networks.folders import LEUVEN, Card, read_card, read_weights
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.networks.models import load_model
 from inference.networks.preprocessing import Preprocessing
@@ -58,10 +59,12 @@ class Plan:
 
 
 def find_start(name_or_folder: str) -> Start:
-    model = load_model(name_or_folder, "cpu")
-    if model.card.kind != "network" or model.folder is None:
+    folder = find_model(name_or_folder)
+    card = read_card(folder)
+    if card.kind != "network":
         raise ImagingError("an ONNX file or a command cannot be trained further", name_or_folder)
-    return Start(model.card, read_weights(model.folder, model.card))
+    load_model(folder, "cpu")  # which checks that the weights fit the card
+    return Start(card, read_weights(folder, card))
 
 
 def make_plan(recipe: Recipe, start: Start | None, device: str) -> Plan:

@@ -119,7 +119,7 @@ def _expanded(name: str, tables: dict[str, Any], changes: Grid) -> list[Recipe]:
 
 def _flattened(grid: dict[str, Any]) -> dict[str, Any]:
     """TOML reads `training.loss` as a nested table, but as one key if it is in quotes."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, entry in grid.items():
         inner = entry.items() if isinstance(entry, dict) else [("", entry)]
         flat |= {f"{name}.{key}".rstrip("."): values for key, values in inner}

@@ -1,5 +1,4 @@
 import csv
-import json
 import os
 import shlex
 import subprocess
@@ -140,12 +139,13 @@ def test_going_on_from_a_model_keeps_it_unless_an_epoch_is_better(segjury):
 def test_the_default_models_network_can_be_fine_tuned(segjury):
     torch.manual_seed(0)
     steps = {"spacing_mm": 4.0, "window": [28, 28, 28]}
-    card = Card(name="tiny", modalities=["CT"], architecture=LEUVEN, preprocessing=steps)
+    card = Card(name="tiny", modalities=["MR"], architecture=LEUVEN, preprocessing=steps)
     write_model(Path("tiny"), card, safetensors.torch.save(LeuvenUNet().state_dict()))
-    changes = "--set training.epochs=1 --set training.samples_per_case=2"
+    changes = "--set training.epochs=1"
     segjury(f"train cases --start tiny -o tuned --validation 0.25 {changes}")
     assert weights("tuned") != weights("tiny")
-    assert json.loads(Path("tuned/card.json").read_text())["preprocessing"] == steps
+    tuned = read_card(Path("tuned"))
+    assert (tuned.preprocessing, tuned.modalities) == (steps, ["CT"])
 
 
 @pytest.mark.parametrize(

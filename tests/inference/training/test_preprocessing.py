@@ -7,7 +7,7 @@ from skimage.transform import resize
 
 from inference import ImagingError, Volume
 from inference.networks.preprocessing import Preprocessing, predict_probability, resized
-from inference.training.augmentation import NAMES, Augmentation
+from inference.training.augmentation import NAMES, Augmentation, deformed
 from tests.inference.shapes import ball, grid, stored_as
 
 SIDES = st.tuples(*[st.integers(1, 12)] * 3)
@@ -80,3 +80,10 @@ def test_an_augmentation_changes_the_image_and_keeps_its_label_on_it(name, dimen
         torch.testing.assert_close(made, moved, atol=0.011, rtol=0)
     else:
         assert torch.equal(moved, label)
+
+
+def test_the_elastic_deformation_equals_monais():
+    sample = {"image": torch.rand(1, 44, 20, 12), "label": torch.rand(1, 44, 20, 12)}
+    ours, theirs = (Augmentation().transform("elastic", 3, 1).set_random_state(5) for _ in range(2))
+    expected = {key: each.as_tensor() for key, each in theirs(sample).items()}
+    torch.testing.assert_close(deformed(ours, sample), expected, atol=1e-4, rtol=0)
