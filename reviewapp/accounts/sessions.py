@@ -7,9 +7,10 @@ from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.base import UpdateError
 from django.http import HttpRequest
+from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
 
-from reviewapp.accounts.models import User
+from reviewapp.accounts.models import CacheEntry, User
 from reviewapp.audit import services as audit
 
 SIGNED_IN_AT, ACTIVE_AT = "signed_in_at", "active_at"
@@ -21,7 +22,10 @@ def now() -> float:
 
 
 def begin(request: HttpRequest) -> None:
+    """Also clears away what has expired, which Django leaves to a scheduled command."""
     request.session[SIGNED_IN_AT] = request.session[ACTIVE_AT] = now()
+    request.session.clear_expired()
+    CacheEntry.objects.filter(expires__lt=timezone.now()).delete()
 
 
 def began_recently(request: HttpRequest) -> bool:

@@ -20,6 +20,7 @@ AUTH_PASSWORD_VALIDATORS = [
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
 SESSION_COOKIE_AGE = 12 * 3600
+SESSION_EXPIRE_AT_BROWSER_CLOSE = True
 _idle_minutes = env.str("SEGJURY_IDLE_MINUTES", "").strip() or "30"
 if not _idle_minutes.isdecimal() or not 5 <= int(_idle_minutes) <= 720:
     raise Refusal("SEGJURY_IDLE_MINUTES must be a whole number from 5 to 720.")
