@@ -1,6 +1,6 @@
 """Erasing a withdrawn patient's case. Its allocation stays, as tombstones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -9,8 +9,7 @@ from django.utils import timezone
 from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
 from reviewapp.cases import pipeline
-from reviewapp.cases.exposures import record_sight
-from reviewapp.cases.models import Case, Exposure, Mask
+from reviewapp.cases.models import Case, Exposure, Mask, Step
 from reviewapp.corrections.models import Correction, ToolRun, WorkingMask
 from reviewapp.errors import Refusal
 from reviewapp.imports.models import Import
@@ -111,25 +110,36 @@ def keep_case(*, case: Case, by: User) -> None:
     audit.record(by, "case kept", case.study_id, case=case.pk)
 
 
-def remember_coordinators(study: Study, case: Case) -> None:
-    """That they cannot read the scan blind must outlast the case from which it follows."""
+def remember_coordinators(study: Study, fingerprints: Iterable[str]) -> None:
+    """That they cannot read these scans blind must outlast the cases from which it follows."""
     users = study.members.filter(role=Role.COORDINATOR).values_list("user", flat=True)
-    record_sight(user_ids=users, case=case, occasion=f"study {study.pk}", named=True)
+    now = timezone.now()
+    sight = {"occasion": f"study {study.pk}", "named": True, "first_at": now, "last_at": now}
+    Exposure.objects.bulk_create(
+        (
+            Exposure(user_id=user, fingerprint=each, **sight)
+            for each in fingerprints
+            for user in users
+        ),
+        ignore_conflicts=True,
+    )
 
 
 def _keep_blinds(case: Case) -> None:
     """Who saw the scan stays on record only while another study has it."""
     if case.fingerprint and Case.objects.filter(fingerprint=case.fingerprint).exists():
-        remember_coordinators(case.study, case)
+        remember_coordinators(case.study, [case.fingerprint])
     else:
         Exposure.objects.filter(fingerprint=case.fingerprint).delete()
 
 
 def cancel_work(cases: QuerySet[Case]) -> None:
     """A worker that loses its job cannot commit, and removes what it has written."""
-    for case in cases:
-        while step := case.steps.first():
-            pipeline.discard(step)
+    steps = Step.objects.filter(case__in=cases)
+    for step in steps.exclude(staged=""):
+        pipeline.unstage(step)
+    Job.objects.filter(pk__in=steps.values("job")).delete()
+    steps.delete()
     # These first: one that finishes meanwhile queues another job.
     corrections = Correction.objects.filter(assignment__case__in=cases)
     Job.objects.filter(pk__in=corrections.values("job")).delete()

@@ -92,11 +92,13 @@ def filling_site(manifest: dict[str, Any], undo: ExitStack) -> Iterator[NewSite]
                 loader.finish(manifest["last_keys"])
         except (DataError, IntegrityError) as error:
             raise ArchiveError(f"the database refuses it: {str(error).splitlines()[0]}") from None
-        call_command("migrate", verbosity=0, skip_checks=True)
-        with transaction.atomic():
-            site.notices += [*_settle_uploads(), *_unusable_models()]
-            _settle_jobs()
-            audit.record(None, "restored", made_at=manifest["made_at"], head=manifest["head"])
+    if not on_sqlite:
+        undo.callback(tables.drop_all)
+    call_command("migrate", verbosity=0, skip_checks=True)
+    with transaction.atomic():
+        site.notices += [*_settle_uploads(), *_unusable_models()]
+        _settle_jobs()
+        audit.record(None, "restored", made_at=manifest["made_at"], head=manifest["head"])
 
 
 def _require_empty(undo: ExitStack) -> None:

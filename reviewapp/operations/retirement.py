@@ -63,8 +63,7 @@ def delete_study(*, study: Study, by: User) -> bool:
         masks = Mask.objects.filter(case__study=study)
         folders = [rows.values_list("folder", flat=True) for rows in (study.cases, masks)]
         scrubbing.note_leftovers([*folders[0], *folders[1]])
-        for case in study.cases.exclude(fingerprint="").only("study", "fingerprint"):
-            remember_coordinators(study, case)
+        remember_coordinators(study, set(study.cases.values_list("fingerprint", flat=True)) - {""})
         Study.objects.filter(follows=study).update(follows=None)
         masks.update(parent=None)
         study.arms.update(base=None)

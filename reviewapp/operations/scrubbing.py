@@ -24,24 +24,28 @@ def note_leftovers(names: Iterable[str]) -> None:
 
 def scrub() -> bool:
     """Whether all is gone. What is not stays noted, and the hourly chore tries again."""
-    noted = list(Leftover.objects.order_by("pk"))
+    noted = dict(Leftover.objects.values_list("pk", "folder"))
     if not noted:
         return True
     try:
         snapshots.discard_all()
-        for leftover in noted:
-            if leftover.folder:
-                if not folders.in_use(leftover.folder):
-                    delete_folder(leftover.folder)
-                leftover.delete()
+        shared = {folder.name for folder in folders.referred_to()}
+        for name in set(noted.values()) - shared - {""}:
+            delete_folder(name)
+        _forget([pk for pk, name in noted.items() if name])  # the names are traces too
         if connection.vendor == "sqlite":
             _rewrite_database()
     except Exception:  # each kind of storage has errors of its own
         log.exception("Erased data is still on the disk. Removing it will be tried again.")
         return False
-    Leftover.objects.filter(pk__in=[each.pk for each in noted if not each.folder]).delete()
+    _forget([pk for pk, name in noted.items() if not name])
     snapshots.take_daily()
     return True
+
+
+def _forget(keys: list[int]) -> None:
+    for start in range(0, len(keys), 5000):  # a query takes only so many values
+        Leftover.objects.filter(pk__in=keys[start : start + 5000]).delete()
 
 
 def _rewrite_database() -> None:

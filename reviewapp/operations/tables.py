@@ -130,6 +130,8 @@ class Loader:
     def clear(self) -> None:
         """Of rows that migrations made, which the archive has too."""
         with connection.cursor() as cursor:
+            if connection.vendor == "postgresql":  # adding a foreign key made it immediate
+                cursor.execute("SET CONSTRAINTS ALL DEFERRED")
             for table in self._models:
                 cursor.execute(f"DELETE FROM {_quoted(table)}")
 
@@ -162,6 +164,12 @@ class Loader:
                 else:
                     statement = "SELECT setval(pg_get_serial_sequence(%s, %s), %s)"
                     cursor.execute(statement, [table, column, max(1, last[table])])
+
+
+def drop_all() -> None:
+    """Undoes a restore into PostgreSQL that failed after its rows had been committed."""
+    with connection.cursor() as cursor:
+        cursor.execute(f"DROP TABLE {_quoted(*connection.introspection.table_names())} CASCADE")
 
 
 def _converter(field: Field[Any, Any]) -> Callable[[Any], Any] | None:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
@@ -46,7 +47,8 @@ def verify(*, earlier_head: str = "", progress: Progress = lambda _: None) -> Fi
         for action, path in WITNESSES.items():
             found.problems += _against_log(action, import_string(path), found.checked)
         stored = folders.referred_to()
-    with ThreadPoolExecutor(4) as pool:
+    with ThreadPoolExecutor(4) as pool, ExitStack() as on_leaving:
+        on_leaving.callback(pool.shutdown, cancel_futures=True)  # so that Ctrl-C need not wait
         for done, (folder, fault) in enumerate(zip(stored, pool.map(_fault, stored), strict=True)):
             progress(done / len(stored))
             if fault and folders.in_use(folder.name):  # or else it was erased meanwhile
