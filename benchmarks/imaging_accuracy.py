@@ -8,7 +8,9 @@ import numpy as np
 import inference
 from benchmarks.measuring import FOLDER
 from inference.evaluation.cases import find_cases
-from inference.evaluation.scores import score_cases, summarise
+from inference.evaluation.entrants import find_entrants
+from inference.evaluation.scores import check_cases, score_cases
+from inference.evaluation.search import summarise
 from inference.levelset.presets import PRESETS
 from inference.metrics import Comparison
 from inference.volume import Array, Volume, bounding_box
@@ -29,10 +31,11 @@ def cases(folders: tuple[Path, ...], half: str) -> None:
     print("Dice, mean surface distance and HD95 of the network, then after", " and ".join(PRESETS))
     for folder in folders:
         rows = []
-        for case in find_cases(folder)[_HALVES[half]]:
-            (scores,) = score_cases([case], list(PRESETS.values()))
-            rows.append([scores.start, *scores.refined])
-            print(f"{scores.name:<14}", *(_means([each]) for each in rows[-1]), flush=True)
+        entrants = find_entrants([])
+        for case in check_cases(find_cases(folder)[_HALVES[half]], entrants):
+            (scores,) = score_cases([case], entrants, list(PRESETS.values()))[0].models.values()
+            rows.append([scores.start[0], *scores.tried])
+            print(f"{case.name:<14}", *(_means([each]) for each in rows[-1]), flush=True)
         columns = list(zip(*rows, strict=True))
         print(f"{'mean':<14}", *map(_means, columns))
         print(f"{'lowest Dice':<14}", *(f"| {summarise(c).lowest_dice:<19.4f}" for c in columns))

@@ -61,9 +61,10 @@ def find_cases(
 
 
 def find_scans(folder: Path) -> list[Path]:
-    """The scans of a folder of cases, or else the scan files that lie in the folder itself."""
+    """The scans of a case or a folder of cases, or else every volume in the folder itself."""
     entries = sorted(path for path in folder.iterdir() if not path.name.startswith("."))
-    scans = [scan for case in entries if case.is_dir() and (scan := _named(case, "image"))]
+    cases = [folder, *filter(Path.is_dir, entries)]
+    scans = [scan for case in cases if (scan := _named(case, "image"))]
     scans = scans or [path for path in entries if path.name.casefold().endswith(SUFFIXES)]
     if not scans:
         raise ImagingError("this holds no scan, and no folder with one named image.*", folder)

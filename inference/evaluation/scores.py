@@ -1,70 +1,134 @@
-"""Each case's start, and what each level set makes of it, against the reference."""
+"""Each model's masks, and what each level set makes of them, against the reference."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from statistics import fmean
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from itertools import combinations
 
 import inference
-from inference.evaluation.cases import CaseFiles
+from inference.editing.sizes import remove_border
+from inference.errors import ImagingError
+from inference.evaluation.cases import CaseFiles, LabelledCase
+from inference.evaluation.entrants import Entrant
+from inference.evaluation.slices import Slice, worst_slices
+from inference.formats.checks import blaming
 from inference.levelset.presets import Preset
 from inference.metrics import Comparison, compare
 from inference.progress import Progress, part_of
-from inference.volume import Modality
+from inference.volume import Modality, Volume, bounding_box, fingerprint
+
+BORDERS = (0, 3, 5)
+_ALL_PAIRS_UP_TO = 4
+
+
+@dataclass(frozen=True)
+class Checked:
+    files: CaseFiles
+    name: str
+    modality: Modality
+    fingerprint: str
+
+
+@dataclass(frozen=True)
+class ModelScores:
+    """One model on one case. `start` and `refined` are by the border removed, where 0 is none."""
+
+    start: dict[int, Comparison]
+    refined: dict[int, Comparison]  # by the first preset; empty without one
+    tried: list[Comparison]  # one for each preset
+    slices: list[Slice] = field(repr=False)
 
 
 @dataclass(frozen=True)
 class CaseScores:
-    name: str
-    modality: Modality
-    start: Comparison
-    refined: list[Comparison]  # one for each preset
+    case: Checked
+    models: dict[str, ModelScores]
+    between: dict[tuple[str, str], Comparison]  # two models' masks, before any level set
 
 
-@dataclass(frozen=True)
-class Summary:
-    """Means over the cases. Distances leave out the `undefined` cases, whose mask is empty."""
+def check_cases(
+    cases: Sequence[CaseFiles], entrants: Sequence[Entrant], progress: Progress | None = None
+) -> list[Checked]:
+    """Read every case, so that a bad one stops the work at its start, and not hours into it."""
+    checked = []
+    for done, files in enumerate(cases, 1):
+        case = files.load()
+        with blaming(files.image.parent):
+            for entrant in entrants:
+                if entrant.card:
+                    entrant.card.require_modality(case.modality)
+        checked.append(Checked(files, case.name, case.modality, fingerprint(case.image)))
+        part_of(progress)(done / len(cases))
+    return checked
 
-    dice: float
-    lowest_dice: float
-    mean_surface_distance_mm: float | None
-    hd95_mm: float | None
-    undefined: int
+
+def without_training_scans(cases: Sequence[Checked], entrants: Sequence[Entrant]) -> list[Checked]:
+    unseen = [c for c in cases if not any(each.trained_on(c.fingerprint) for each in entrants)]
+    if not unseen:
+        raise ImagingError("every case was used to train one of these models")
+    return unseen
+
+
+def model_pairs(names: Sequence[str]) -> list[tuple[str, str]]:
+    """Every two of a few models. Of a whole grid, the first with each other one."""
+    if len(names) <= _ALL_PAIRS_UP_TO:
+        return list(combinations(names, 2))
+    return [(names[0], other) for other in names[1:]]
 
 
 def score_cases(
-    cases: Sequence[CaseFiles],
+    cases: Sequence[Checked],
+    entrants: Sequence[Entrant],
     presets: Sequence[Preset],
-    model: str | None = None,
     progress: Progress | None = None,
 ) -> list[CaseScores]:
-    """One case is in memory at a time, and the network runs once for it."""
-    checking, scoring = part_of(progress, 0, 0.05), part_of(progress, 0.05, 1)
-    for index, files in enumerate(cases):
-        files.load()  # so that a bad case stops the work at its start, and not hours into it
-        checking((index + 1) / len(cases))
+    """One case is in memory at a time, and each model runs once for it."""
+    steps, done = len(cases) * len(entrants) * (1 + len(presets)), 0
+
+    def step() -> None:
+        nonlocal done
+        done += 1
+        part_of(progress)(done / steps)
+
     scores = []
-    for index, files in enumerate(cases):
-        report = part_of(scoring, index / len(cases), (index + 1) / len(cases))
-        case = files.load()
-        start = case.start or inference.segment(case.image, model, case.modality)
-        refined = []
-        for done, preset in enumerate(presets):
-            report((done + 1) / (len(presets) + 1))
-            mask = inference.refine(case.image, start, preset, case.modality)
-            refined.append(compare(case.reference, mask))
-        scores.append(CaseScores(case.name, case.modality, compare(case.reference, start), refined))
-        report(1)
+    for checked in cases:
+        case, models, masks = checked.files.load(), {}, {}
+        for entrant in entrants:
+            start = entrant.mask(case, checked.files.image.parent)
+            step()
+            models[entrant.name] = _score(case, start, presets, step)
+            masks[entrant.name] = _trimmed(start)
+        between = {(a, b): _between(masks[a], masks[b], case) for a, b in model_pairs([*masks])}
+        scores.append(CaseScores(checked, models, between))
     return scores
 
 
-def summarise(comparisons: Sequence[Comparison]) -> Summary:
-    dice = [each.dice or 0.0 for each in comparisons]
-    means = [d for each in comparisons if (d := each.mean_surface_distance_mm) is not None]
-    hd95 = [each.hd95_mm for each in comparisons if each.hd95_mm is not None]
-    return Summary(
-        dice=fmean(dice),
-        lowest_dice=min(dice),
-        mean_surface_distance_mm=fmean(means) if means else None,
-        hd95_mm=fmean(hd95) if hd95 else None,
-        undefined=len(dice) - len(means),
-    )
+def _score(
+    case: LabelledCase, start: Volume, presets: Sequence[Preset], step: Callable[[], None]
+) -> ModelScores:
+    shown, refined, tried = [case.reference, start], {}, []
+    for preset in presets:
+        mask = inference.refine(case.image, start, preset, case.modality)
+        if not tried:
+            shown.append(mask)
+            refined = _by_border(case.reference, mask)
+        tried.append(compare(case.reference, mask) if tried else refined[0])
+        step()
+    return ModelScores(_by_border(case.reference, start), refined, tried, worst_slices(shown))
+
+
+def _by_border(reference: Volume, mask: Volume) -> dict[int, Comparison]:
+    """Only the candidate is eroded."""
+    box = bounding_box(reference.array | mask.array)
+    assert box  # a reference is never empty
+    reference, mask = reference.crop(box), mask.crop(box)
+    return {n: compare(reference, remove_border(mask, n) if n else mask) for n in BORDERS}
+
+
+def _trimmed(mask: Volume) -> Volume:
+    """A copy of its box alone, since a grid of models would otherwise hold gigabytes."""
+    part = mask.crop(bounding_box(mask.array) or (slice(0, 1),) * 3)
+    return Volume(part.array.copy("F"), part.affine)
+
+
+def _between(first: Volume, second: Volume, case: LabelledCase) -> Comparison:
+    return compare(inference.place_on(first, case.image), inference.place_on(second, case.image))

@@ -3,11 +3,13 @@
 import itertools
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from statistics import fmean
 from typing import Any
 
 from inference.errors import ImagingError
-from inference.evaluation.scores import CaseScores, Summary, summarise
+from inference.evaluation.scores import CaseScores
 from inference.levelset.presets import PLANES, Preset, SlicePreset, VolumePreset
+from inference.metrics import Comparison
 from inference.volume import Modality
 
 Setting = dict[str, Any]  # values for some fields of a preset; the rest stay as they are
@@ -23,6 +25,17 @@ VOLUME_GRID: dict[str, Sequence[Any]] = {
     "lambda_": (1.5, 3.0, 6.0, 14.0),
     "steps": (6, 30),
 }
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Means over the cases. Distances leave out the `undefined` cases, whose mask is empty."""
+
+    dice: float
+    lowest_dice: float
+    mean_surface_distance_mm: float | None
+    hd95_mm: float | None
+    undefined: int
 
 
 @dataclass(frozen=True)
@@ -52,14 +65,28 @@ def with_settings(base: Preset, settings: Mapping[Modality, Setting]) -> Preset:
 def ranked(
     base: Preset, settings: Sequence[Setting], scores: Sequence[CaseScores]
 ) -> dict[Modality, list[Trial]]:
-    """For each modality, the settings by mean Dice. A tie goes to the earlier setting."""
+    """For each modality, one model's settings by mean Dice. A tie goes to the earlier setting."""
+    tried = [(each.case.modality, found.tried) for each in scores for found in each.models.values()]
     ranking = {}
-    for modality in sorted({case.modality for case in scores}):
+    for modality in sorted({kind for kind, _ in tried}):
         # A slice preset has one set of parameters, which all the cases choose together.
-        cases = [c for c in scores if c.modality == modality or isinstance(base, SlicePreset)]
+        cases = [row for kind, row in tried if kind == modality or isinstance(base, SlicePreset)]
         trials = [
-            Trial(setting, summarise([case.refined[index] for case in cases]))
+            Trial(setting, summarise([row[index] for row in cases]))
             for index, setting in enumerate(settings)
         ]
         ranking[modality] = sorted(trials, key=lambda trial: -trial.summary.dice)
     return ranking
+
+
+def summarise(comparisons: Sequence[Comparison]) -> Summary:
+    dice = [each.dice or 0.0 for each in comparisons]
+    means = [d for each in comparisons if (d := each.mean_surface_distance_mm) is not None]
+    hd95 = [each.hd95_mm for each in comparisons if each.hd95_mm is not None]
+    return Summary(
+        dice=fmean(dice),
+        lowest_dice=min(dice),
+        mean_surface_distance_mm=fmean(means) if means else None,
+        hd95_mm=fmean(hd95) if hd95 else None,
+        undefined=len(dice) - len(means),
+    )

@@ -30,10 +30,10 @@ def case_warning(arms: list[str]) -> str:
     return f"This scan was used to train {_named(arms)}."
 
 
-def study_warnings(study: Study) -> list[str]:
-    """Of the cases that count, or will once they join the reading."""
+def study_warnings(study: Study, joined_only: bool = False) -> list[str]:
+    """Of the cases that count, and unless `joined_only`, those that wait to join the reading."""
     cases = study.cases.filter(excluded_reason="", practice=False)
-    if study.stage == Study.Stage.UNBLINDED:
+    if joined_only:
         cases = cases.exclude(admitted_at=None)
     found = trained_arms(cases, {arm.pk: arm for arm in study.arms.all()})
     counts, total = Counter(arm for arms in found.values() for arm in arms), cases.count()

@@ -1,31 +1,37 @@
-"""`segjury evaluate`: score the network and a level set on labelled cases, and tune the latter."""
+"""`segjury evaluate`: score models and a level set on labelled cases, and tune the latter."""
 
-import json
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from inference.levelset.presets import PLANES
+from inference.errors import ImagingError
+from inference.levelset.presets import PLANES, Preset
 from reviewapp.cli.convert import FILE
-from reviewapp.cli.imaging import modality_option, preset_option, progress_bar
+from reviewapp.cli.imaging import (
+    modality_option,
+    preset_option,
+    progress_bar,
+    showing_command_output,
+)
 
 if TYPE_CHECKING:
+    from inference.evaluation.cases import CaseFiles
+    from inference.evaluation.entrants import Entrant
     from inference.evaluation.scores import CaseScores
-
-_SHOWN_TRIALS = 10
-_COLUMNS = {"dice": "Dice", "mean_surface_distance_mm": "MSD mm", "hd95_mm": "HD95 mm"}
-_OPTION_NAMES = {"lambda_": "lambda", "steps": "iterations"}
+    from inference.evaluation.search import Setting
 
 
 @click.command()
 @click.argument("cases", type=FILE)
+@click.option("--model", "models", multiple=True, help="A name or a folder. Repeat it to compare.")
+@click.option("--start", metavar="NAME", help="Score this stored mask, as if a model had made it.")
 @click.option("--reference", default="manual", show_default=True, help="The true mask's name.")
-@click.option("--start", metavar="NAME", help="Refine this stored mask, not the network's.")
-@click.option("--model", help="An installed model's name, or a model folder.")
+@click.option("--skip-trained", is_flag=True, help="Leave out the cases that trained a model.")
+@click.option("--no-level-set", is_flag=True, help="Score only the models' own masks.")
 @preset_option
 @modality_option
 @click.option("--search", is_flag=True, help="Try a grid of the level set's parameters.")
@@ -35,93 +41,96 @@ _OPTION_NAMES = {"lambda_": "lambda", "steps": "iterations"}
 @click.option("--plane", type=click.Choice(PLANES), multiple=True, help="For a slice preset.")
 @click.option("--save", metavar="NAME", help="Search, and save the best as a new preset.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON; undefined is null.")
+@click.option("-o", "--output", type=FILE, metavar="DIR", help="A new folder for CSV and PNG.")
 def evaluate(
     cases: Path,
-    reference: str,
+    models: Sequence[str],
     start: str | None,
-    model: str | None,
+    reference: str,
+    skip_trained: bool,
+    no_level_set: bool,
     preset: str,
     modality: str | None,
     search: bool,
     save: str | None,
     as_json: bool,
+    output: Path | None,
     **grid: Sequence[Any],
 ) -> None:
-    """Score the network and a level set on a folder of labelled cases.
+    """Score models, with and without a level set, on a folder of labelled cases.
 
     Repeat --alpha, --lambda, --iterations or --plane to give the values that a search tries.
     """
     from inference.evaluation.cases import find_cases
-    from inference.evaluation.scores import score_cases
-    from inference.evaluation.search import ranked, settings_to_try, with_settings
-    from inference.levelset.library import check_new_name, find_preset, save_preset
+    from inference.evaluation.entrants import find_entrants
+    from inference.evaluation.search import settings_to_try, with_settings
+    from inference.levelset.library import find_preset
+    from reviewapp.cli import evaluation_output as out
 
+    base, searching = find_preset(preset), bool(search or save is not None or any(grid.values()))
+    if searching:
+        _check_search(grid, save, len(models) + bool(start) > 1 or no_level_set)
+    settings = settings_to_try(base, grid) if searching else [] if no_level_set else [{}]
+    files, entrants = find_cases(cases, reference, start, modality), find_entrants(models, start)
+    if output:
+        _make_folder(output)
+    presets = [with_settings(base, {"CT": each, "MR": each}) for each in settings]
+    scores = _scored(files, entrants, presets, skip_trained)
+    scored = {each.case.files for each in scores}
+    result: dict[str, Any] = {
+        "models": {each.name: each.card and each.card.version for each in entrants},
+        "preset": None if no_level_set else preset,
+        "skipped": [each.image.parent.name for each in files if each not in scored],
+        **(_searched(base, settings, scores, save) if searching else {}),
+    }
+    found = out.evaluation_of(scores, entrants)
+    click.echo(out.as_json(found, result) if as_json else out.as_printed(found, result))
+    if output:
+        out.write_files(output, found, result, scores)
+
+
+def _check_search(grid: Mapping[str, Sequence[Any]], save: str | None, unfit: bool) -> None:
+    from inference.levelset.library import check_new_name
+
+    if unfit:
+        raise click.ClickException("a search needs the level set, and takes one model")
     if any(map(math.isnan, [*grid["alpha"], *grid["lambda_"]])):
         raise click.ClickException("α and λ must be numbers")
-    base = find_preset(preset)
     if save is not None:
         check_new_name(save)
-    searching = search or save or any(grid.values())
-    settings = settings_to_try(base, grid) if searching else [{}]
-    files = find_cases(cases, reference, start, modality)
-    with progress_bar("Scoring") as progress:
-        presets = [with_settings(base, {"CT": each, "MR": each}) for each in settings]
-        scores = score_cases(files, presets, model, progress)
-    result = _result(preset, scores)
-    if searching:
-        ranking = ranked(base, settings, scores)
-        result["search"] = {kind: list(map(asdict, trials)) for kind, trials in ranking.items()}
-        if save:
-            best = {kind: trials[0].setting for kind, trials in ranking.items()}
-            result["saved"] = str(save_preset(save, with_settings(base, best)))
-    click.echo(json.dumps(result, indent=2) if as_json else "\n".join(_lines(result)))
 
 
-def _result(preset: str, scores: Sequence["CaseScores"]) -> dict[str, Any]:
-    from inference.evaluation.scores import summarise
-
-    pairs = {case.name: {"start": case.start, "refined": case.refined[0]} for case in scores}
-    return {
-        "preset": preset,
-        "cases": {
-            name: {stage: asdict(each) for stage, each in pair.items()}
-            for name, pair in pairs.items()
-        },
-        "means": {
-            kind: {
-                stage: asdict(
-                    summarise([pairs[c.name][stage] for c in scores if c.modality == kind])
-                )
-                for stage in ("start", "refined")
-            }
-            for kind in sorted({case.modality for case in scores})
-        },
-    }
+def _make_folder(output: Path) -> None:
+    output.mkdir(parents=True, exist_ok=True)
+    if any(output.iterdir()):
+        raise ImagingError("this folder holds files, which would mix with the new ones", output)
 
 
-def _lines(result: dict[str, Any]) -> list[str]:
-    heads = "".join(f"{head:>10}" for head in _COLUMNS.values())
-    rows = [*result["cases"].items(), *((f"Mean, {k}", v) for k, v in result["means"].items())]
-    width = max(len(name) for name, _ in rows)
-    lines = [f"{'':<{width}}{'The start':>30}{'After ' + result['preset']:>30}"]
-    lines.append(f"{'Case':<{width}}{heads}{heads}")
-    lines += [f"{n:<{width}}{_figures(row['start'])}{_figures(row['refined'])}" for n, row in rows]
-    for kind, means in result["means"].items():
-        if empty := means["refined"]["undefined"]:
-            lines.append(f"Empty {kind} masks, left out of the mean distances: {empty}")
-    for kind, trials in result.get("search", {}).items():
-        lines += ["", f"The best of {len(trials)} settings for {kind}", heads]
-        for trial in trials[:_SHOWN_TRIALS]:
-            values = [f"{_OPTION_NAMES.get(k, k)} {v}" for k, v in trial["setting"].items()]
-            lines.append(f"{_figures(trial['summary'])}  {', '.join(values) or 'unchanged'}")
-    if "search" in result:
-        lines += ["", "These cases chose the best setting, so score it on others before using it."]
-    if "saved" in result:
-        lines.append(f"Saved {result['saved']}")
-    return lines
+def _scored(
+    files: Sequence["CaseFiles"],
+    entrants: Sequence["Entrant"],
+    presets: Sequence[Preset],
+    skip_trained: bool,
+) -> list["CaseScores"]:
+    from inference.evaluation.scores import check_cases, score_cases, without_training_scans
+    from inference.progress import part_of
+
+    with showing_command_output(), progress_bar("Scoring") as progress:
+        cases = check_cases(files, entrants, part_of(progress, 0, 0.05))
+        if skip_trained:
+            cases = without_training_scans(cases, entrants)
+        return score_cases(cases, entrants, presets, part_of(progress, 0.05, 1))
 
 
-def _figures(scores: dict[str, Any]) -> str:
-    return "".join(
-        f"{'undefined':>10}" if scores[key] is None else f"{scores[key]:10.4f}" for key in _COLUMNS
-    )
+def _searched(
+    base: Preset, settings: Sequence["Setting"], scores: Sequence["CaseScores"], save: str | None
+) -> dict[str, Any]:
+    from inference.evaluation.search import ranked, with_settings
+    from inference.levelset.library import save_preset
+
+    ranking = ranked(base, settings, scores)
+    result: dict[str, Any] = {"search": {kind: [*map(asdict, t)] for kind, t in ranking.items()}}
+    if save:
+        best = {kind: trials[0].setting for kind, trials in ranking.items()}
+        result["saved"] = str(save_preset(save, with_settings(base, best)))
+    return result

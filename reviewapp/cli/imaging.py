@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 import inference
+from inference.errors import ImagingError
 from inference.levelset.presets import DEFAULT_PRESET
 from inference.progress import Progress
 from reviewapp.cli.convert import (
@@ -150,9 +151,10 @@ def showing_command_output() -> Iterator[None]:
 
     try:
         yield
-    except CommandError as error:
-        if error.output:
-            click.echo(error.output, err=True)
+    except ImagingError as error:
+        failure = error.__cause__ or error
+        if isinstance(failure, CommandError) and failure.output:
+            click.echo(failure.output, err=True)
         raise
 
 

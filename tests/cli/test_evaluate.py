@@ -1,16 +1,25 @@
 import json
+import re
 from dataclasses import asdict
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from PIL import Image
+from scipy import ndimage, stats
 
-from inference import Volume, compare, read_mask, write_volume
+from inference import Volume, compare, read_image, read_mask, refine, segment, write_volume
+from inference.evaluation.pictures import median_and_worst
+from inference.evaluation.slices import worst_slices
 from inference.levelset.library import find_preset, preset_names
 from inference.levelset.presets import PRESETS
+from inference.volume import fingerprint
 from reviewapp.cli.main import main
-from tests.inference.shapes import ball, grid
+from tests.inference.shapes import ball, grid, stored_as
+from tests.models import write_threshold
+from tests.world import read_csv
 
 
 @pytest.fixture
@@ -58,14 +67,72 @@ def test_the_paper_preset_is_searched_by_plane(segjury):
     )
 
 
-def test_the_table_has_each_modalitys_mean_and_counts_empty_masks(segjury, tmp_path):
+def test_an_empty_mask_is_counted_and_drawn(segjury, tmp_path):
     (tmp_path / "cases/b/case.json").write_text('{"modality": "mr"}')
     mask = read_mask("cases/b/auto.nii.gz")
     write_volume(Volume(np.zeros_like(mask.array), mask.affine), "cases/b/auto.nii.gz")
-    *_, ct, mr, note = segjury("evaluate cases --start auto").stdout.splitlines()
-    assert float(ct.split()[5]) > float(ct.split()[2])
-    assert mr.split()[:4] == ["Mean,", "MR", "0.0000", "undefined"]
-    assert note.endswith("left out of the mean distances: 1")
+    printed = segjury("evaluate cases --start auto --no-level-set -o out").stdout
+    assert re.search(r"All, MR +1 +auto +0.0000 \(0.0000, 0.0000\) +undefined +undefined", printed)
+    assert "Warning: auto gave 1 empty mask" in printed
+    assert "level set" not in printed
+    assert Path("out/tables.txt").read_text() == printed
+    assert [row["hd95_mm"] == "" for row in read_csv(Path("out/scores.csv").read_bytes())][:2] == [
+        False,
+        True,
+    ]
+    assert sorted(path.name for path in Path("out").glob("*.png")) == [
+        "boxes-group-all-ct.png",
+        "boxes-group-all-mr.png",
+        "boxes-model-auto.png",
+        "cases-auto.png",
+    ]
+    picture = np.asarray(Image.open("out/cases-auto.png").convert("RGB"), int)
+    red = (picture[..., 0] > 200) & (picture[..., 1] < 90)
+    blue = (picture[..., 2] > 200) & (picture[..., 0] < 60)
+    # The lower of two cases is both the median and the worst. The legend lies below these rows.
+    assert (blue[:1200].any(), red[:1200].any()) == (True, False)
+    assert "holds files" in segjury("evaluate cases --start auto -o out").stderr
+
+
+def test_two_models_are_scored_as_compare_scores_them(segjury, tmp_path):
+    images = {name: read_image(f"cases/{name}/image.nii.gz") for name in "ab"}
+    write_threshold(tmp_path / "low", training_scans=[fingerprint(images["b"])])
+    write_threshold(tmp_path / "high", level=62)
+    result = json.loads(segjury("evaluate cases --model low --model high --json").stdout)
+    rows = {(r["case"], r["model"], r["level_set"], r["border"]): r for r in result["scores"]}
+    assert len(rows) == 2 * 2 * 2 * 3
+    truth, image = read_mask("cases/a/manual.nii.gz"), images["a"]
+    low, high = Volume(image.array > 0, image.affine), segment(image, "high")
+    eroded = Volume(ndimage.binary_erosion(low.array, np.ones((5, 5, 5))), low.affine)
+    for key, mask in {(False, 0): low, (False, 5): eroded, (True, 0): refine(image, low)}.items():
+        expected = asdict(compare(truth, mask))
+        assert {name: rows["a", "low", *key][name] for name in expected} == pytest.approx(expected)
+    assert result["distances"][0]["hausdorff_mm"] == compare(low, high).hausdorff_mm > 0
+    dice = [[rows[case, model, False, 0]["dice"] for case in "ab"] for model in ("low", "high")]
+    assert result["paired_tests"][0]["p"] == pytest.approx(stats.ttest_rel(*dice).pvalue)
+    assert {key[:2] for key, row in rows.items() if row["trained_on"]} == {("b", "low")}
+    assert result["warnings"][0].startswith("low was trained on 1 of 2 cases")
+
+    line = "evaluate cases --model high --model low --skip-trained --no-level-set --json"
+    result = json.loads(segjury(line).stdout)
+    assert ({row["case"] for row in result["scores"]}, result["skipped"]) == ({"a"}, ["b"])
+    refusal = segjury("evaluate cases --model low --modality MR").stderr
+    assert "cases/a: the model low is for CT, and this scan is MR" in refusal
+
+
+def test_the_pictured_cases_and_slices():
+    def scored(dice):
+        return SimpleNamespace(models={"m": SimpleNamespace(start={0: SimpleNamespace(dice=dice)})})
+
+    cases = [scored(dice) for dice in (0.9, 0.5, 0.99, 0.8, 0.95)]
+    assert median_and_worst(cases, "m") == {"median": cases[0], "worst": cases[1]}
+    truth = ball((20, 20, 20), grid((1, 1, 1), (0, 0, 0)), (10, 10, 10), 5)
+    leaky = Volume(truth.array.copy(), truth.affine)
+    leaky.array[2:9, 3, 17] = True
+    masks = [stored_as(mask, (2, 0, 1), (True, True, False)) for mask in (truth, leaky)]
+    axial, coronal = worst_slices(masks)
+    assert (axial.index, coronal.index) == (17, 3)
+    assert np.array_equal(axial.masks[1], leaky.array[:, :, 17])
 
 
 @pytest.mark.parametrize(
@@ -74,6 +141,9 @@ def test_the_table_has_each_modalitys_mean_and_counts_empty_masks(segjury, tmp_p
         ("nowhere", "No such file"),
         ("cases/a", "holds no case"),
         ("cases --reference expert", "no mask named expert"),
+        ("cases --model absent", "no such model"),
+        ("cases --model leuven-liver --model leuven-liver", "given twice"),
+        ("cases --model leuven-liver --start auto --search", "takes one model"),
         ("cases --plane axial", "has no plane"),
         ("cases --alpha nan", "must be numbers"),
         ("cases --preset other", "must be volume or paper"),
