@@ -25,7 +25,7 @@ def linked() -> QuerySet[Entry]:
 
 
 def head() -> Head:
-    return Head(*linked().values_list("position", "digest").last() or ())  # type: ignore[arg-type]
+    return Head(*linked().values_list("position", "digest").last() or ())
 
 
 def digest_of(entry: Entry, previous: str) -> str:

@@ -56,7 +56,7 @@ def _read_keys(path: Path, kind: Any, what: str) -> list[Any]:
 
 def _pipe() -> tuple[IO[bytes], IO[bytes]]:
     source, sink = os.pipe()
-    return open(source, "rb", CHUNK_BYTES), open(sink, "wb", CHUNK_BYTES)
+    return os.fdopen(source, "rb", CHUNK_BYTES), os.fdopen(sink, "wb", CHUNK_BYTES)
 
 
 class _Relay:

@@ -49,7 +49,8 @@ class NewSite:
         elif member.name.startswith("files/"):
             name = member.name.removeprefix("files/")
             self.folders.add(name.rpartition("/")[0])
-            held = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+            scratch = str(settings.FILE_UPLOAD_TEMP_DIR)
+            held = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=scratch)  # noqa: SIM115
             for chunk in member.chunks():
                 held.write(chunk)
             self._saves.append(self._pool.submit(_save, name, held))

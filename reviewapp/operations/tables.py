@@ -1,6 +1,7 @@
 """The database's rows in a form that either database can load, at the schema that wrote them."""
 
 import base64
+import gzip
 import json
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
@@ -121,7 +122,8 @@ class Loader:
     def create_tables(self) -> None:
         loader = self._executor.loader
         if any(each not in loader.graph.nodes for each in self._targets):
-            loader.replace_migrations = False  # a later release squashed them
+            # A later release squashed them.
+            loader.replace_migrations = False  # type: ignore[attr-defined]
             loader.build_graph()
         plan = {step: None for each in self._targets for step in loader.graph.forwards_plan(each)}
         steps = [(loader.graph.nodes[step], False) for step in plan]
@@ -138,7 +140,7 @@ class Loader:
     def load(self, name: str, packed: IO[bytes]) -> None:
         table = name.split("/")[1]
         try:
-            with igzip.open(packed) as file:
+            with gzip.open(packed) as file:
                 part = json.loads(file.read(LARGEST_PART_BYTES))
             by_column = {field.column: field for field in _fields(self._models[table])}
             rows, fields = part["rows"], [by_column[column] for column in part["columns"]]

@@ -117,7 +117,8 @@ def test_a_job_in_flight_brings_nothing_back_and_an_empty_study_still_reports(mo
     run_jobs("measure")
     assert Case.objects.get().erased_at
     assert list(folders.stored()) == []
-    assert not (WorkingMask.objects.exists() or Mask.objects.filter(kind="correction").exists())
+    assert not WorkingMask.objects.exists()
+    assert not Mask.objects.filter(kind="correction").exists()
     assert not Job.objects.exclude(kind="preview").exists()
     assert verify().problems == []
     page = world.coordinator.get(f"/studies/{world.id}/results/").decode()
