@@ -106,6 +106,11 @@ class Steward:
 
         (settings.HOME / "ballast").unlink()
 
+    def workers(self):
+        from reviewapp.jobs.presence import alive
+
+        return [int(each.name.rpartition(":")[2]) for each in alive()]
+
     def unfinished_jobs(self):
         from reviewapp.jobs.models import Job
 

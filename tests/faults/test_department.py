@@ -3,12 +3,12 @@
 import signal
 import time
 
-import psutil
 import pytest
 from redis import Redis
 
 from tests.faults.either_set_up import EitherSetUp, upload
 from tests.faults.hospital import LEASE_S, Hospital, soon
+from tests.server import eventually
 from tests.services import kill_family, postgres, redis
 
 NO_DATABASE = "The database is not answering. Try again in a moment."
@@ -21,10 +21,16 @@ def hospital(tmp_path_factory):
         hospital.database, hospital.broker = database, broker
         servers = {"SEGJURY_DATABASE_URL": database.url, "SEGJURY_BROKER_URL": broker.url}
         hospital.start(folder, "--no-workers", "--web-processes", "2", **servers)
-        hospital.worker, _ = hospital.launch("worker")
+        hospital.launch("worker")
         hospital.launch("worker", "--queue", "interactive")
         hospital.open()
         yield hospital
+
+
+@pytest.fixture(scope="module")
+def second_worker(hospital):
+    process, _ = hospital.launch("worker")
+    eventually(lambda: process.pid in hospital.steward.workers())
 
 
 class TestDepartment(EitherSetUp):
@@ -73,14 +79,14 @@ class TestDepartment(EitherSetUp):
             worker.send_signal(signal.SIGCONT)
         hospital.check(code, *codes)
 
+    @pytest.mark.usefixtures("second_worker")
     def test_a_worker_frozen_past_its_lease_wakes_to_find_its_job_taken(self, hospital):
         steward = hospital.steward
         code, child = hospital.job_in_hand()
-        frozen = [psutil.Process(hospital.worker.pid), child]
+        frozen = [child.parent(), child]
         for process in frozen:
             process.send_signal(signal.SIGSTOP)
         try:
-            hospital.other_worker, _ = hospital.launch("worker")
             soon(lambda: set(steward.held_up()) - {child.pid})
         finally:
             for process in frozen:
@@ -90,9 +96,8 @@ class TestDepartment(EitherSetUp):
         hospital.check(code)
         assert steward.case(code)["job"]["attempt"] == 2
 
+    @pytest.mark.usefixtures("second_worker")
     def test_another_worker_finishes_the_job_of_one_that_was_killed(self, hospital):
-        if not hasattr(hospital, "other_worker"):
-            hospital.launch("worker")
         code, child = hospital.job_in_hand()
         kill_family(child.ppid())
         hospital.steward.release()
