@@ -38,9 +38,10 @@ def prepare() -> None:
 
     with _database_errors():
         prepare_site()
-        from reviewapp.operations.machines import require_site_keys
+        from reviewapp.operations.machines import require_site_files, require_site_keys
 
         require_site_keys()
+        require_site_files()
 
 
 def _prepare_to_serve() -> None:

@@ -81,17 +81,22 @@ def _is_marked(variable: str, store: Storage, mark: bool = False) -> bool:
         raise Refusal(f"{variable}: {error.strerror}.") from None
 
 
+def require_site_files() -> None:
+    """A store without the marker is new, or was moved or restored: it must hold the scans."""
+    variable = "SEGJURY_FILES_URL"
+    if _shared_stores() and not _is_marked(variable, default_storage):
+        latest = Case.objects.exclude(folder="").order_by("-pk")[:20]
+        if latest and not any(default_storage.exists(case.image_file) for case in latest):
+            raise _not_ours(variable)
+
+
 def found_site() -> None:
     """The first web app to start says which keys and stores are the site's."""
     for key in LASTING_KEYS:
         SiteFact.objects.get_or_create(name=f"key {key}", defaults={"value": _fingerprint(key)})
     require_site_keys()
     for variable, store in _shared_stores().items():
-        if not _is_marked(variable, store):
-            latest = Case.objects.exclude(folder="").order_by("-pk")[:20]
-            if latest and not any(default_storage.exists(case.image_file) for case in latest):
-                raise _not_ours("SEGJURY_FILES_URL")
-            _is_marked(variable, store, mark=True)
+        _is_marked(variable, store, mark=True)
     keep_in_step()
 
 
