@@ -105,7 +105,8 @@ def score_cases(
 def _score(
     case: LabelledCase, start: Volume, presets: Sequence[Preset], step: Callable[[], None]
 ) -> ModelScores:
-    shown, refined, tried = [case.reference, start], {}, []
+    shown, refined = [case.reference, start], {}
+    tried: list[Comparison] = []
     for preset in presets:
         mask = inference.refine(case.image, start, preset, case.modality)
         if not tried:

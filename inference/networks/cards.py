@@ -14,7 +14,7 @@ LEUVEN = "leuven-unet"  # the default model's architecture, which has its own wa
 KINDS = ("network", "onnx", "command")
 
 _SHA256 = re.compile(r"[0-9a-f]{64}")
-_TYPES = {str: "text", list: "a list in [ ]", dict: "a table in { }"}
+_TYPES: dict[type, str] = {str: "text", list: "a list in [ ]", dict: "a table in { }"}
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -93,7 +93,7 @@ def _run(arguments: list[str], command: Command, folder: Path) -> tuple[str, str
     """How it failed, if it did, and the last of what it printed."""
     environment = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
     environment["TMPDIR"] = str(folder / "tmp")
-    environment.update(each.split("=", 1) for each in command.environment)
+    environment |= dict(each.split("=", 1) for each in command.environment)
     lines: deque[bytes] = deque(maxlen=_KEPT_LINES)
     with _process_group(folder) as group:
         try:

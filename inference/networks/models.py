@@ -1,7 +1,6 @@
 """A model folder, loaded onto the best device there is. A process keeps the last few."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -27,7 +26,7 @@ _KEPT_LOADED = 4
 @dataclass(frozen=True)
 class Model:
     card: Card
-    network: Callable[..., torch.Tensor]
+    network: Any  # gives logits; a LeuvenUNet takes more arguments than the others
     device: str
     dtype: torch.dtype
     folder: Path | None = None

@@ -47,7 +47,7 @@ class OnnxNetwork:
 
     def __call__(self, batch: Tensor) -> Tensor:
         # One at a time, since most files were exported for a batch of one.
-        items = batch.flip(self.flips).permute(self.order).split(1)
+        items = torch.split(batch.flip(self.flips).permute(self.order), 1)
         liver = torch.cat([self._liver(self._answer(item)) for item in items])
         return liver.permute(*np.argsort(self.order)).flip(self.flips).logit(1e-7)
 

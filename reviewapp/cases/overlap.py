@@ -19,7 +19,7 @@ def trained_arms(cases: QuerySet[Case], arms: Mapping[int, Arm]) -> dict[int, li
             root = arms[root.base_id]
         if arm.compared:
             built_on[root.pk].append(arm.name)
-    found = defaultdict(list)
+    found: dict[int, list[str]] = defaultdict(list)
     seen = Step.objects.filter(case__in=cases, mask__provenance__trained_on_scan=True)
     for case_id, arm_id in seen.order_by("arm").values_list("case", "arm"):
         found[case_id] += built_on[arm_id]

@@ -88,7 +88,7 @@ class Evaluation:
         """Each group's cases. CT and MR never share a group."""
         mixed = len({case.modality for case in self.cases}) > 1
         unnamed = "No group" if any(case.group for case in self.cases) else "All"
-        found = {}
+        found: dict[str, list[str]] = {}
         for _, cases in sorted(grouped(self.cases, lambda c: (key(c.group), c.modality)).items()):
             label = (cases[0].group or unnamed) + f", {cases[0].modality}" * mixed
             found[label] = [*found.get(label, ()), *(case.name for case in cases)]
