@@ -62,7 +62,7 @@ class Policy(models.Model):
 
 
 class CacheEntry(models.Model):
-    """The table of Django's database cache, declared so that a migration makes it."""
+    """The table of Django's cache on PostgreSQL, declared so that a migration makes it."""
 
     cache_key = models.CharField(max_length=255, primary_key=True)
     value = models.TextField()

@@ -6,6 +6,7 @@ from contextlib import suppress
 from django.conf import settings
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.base import UpdateError
+from django.core.cache import cache
 from django.http import HttpRequest
 from django.utils import timezone
 from django.utils.deprecation import MiddlewareMixin
@@ -15,6 +16,7 @@ from reviewapp.audit import services as audit
 
 SIGNED_IN_AT, ACTIVE_AT = "signed_in_at", "active_at"
 NOTE_EVERY_SECONDS = 60
+CLEAR_EVERY_SECONDS = 600
 
 
 def now() -> float:
@@ -24,8 +26,9 @@ def now() -> float:
 def begin(request: HttpRequest) -> None:
     """Also clears away what has expired, which Django leaves to a scheduled command."""
     request.session[SIGNED_IN_AT] = request.session[ACTIVE_AT] = now()
-    request.session.clear_expired()
-    CacheEntry.objects.filter(expires__lt=timezone.now()).delete()
+    if cache.add("cleared", True, CLEAR_EVERY_SECONDS):
+        request.session.clear_expired()
+        CacheEntry.objects.filter(expires__lt=timezone.now()).delete()
 
 
 def began_recently(request: HttpRequest) -> bool:

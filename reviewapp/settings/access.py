@@ -4,12 +4,13 @@ import hashlib
 from urllib.parse import urlsplit
 
 from reviewapp.errors import Refusal
-from reviewapp.settings.base import VERSION, env
+from reviewapp.settings.base import HOME, VERSION, env
+from reviewapp.settings.database import DATABASES
 from reviewapp.site import read_secret
 
 AUTH_USER_MODEL = "accounts.User"
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
-PASSWORD_HASHERS = ["django.contrib.auth.hashers.Argon2PasswordHasher"]
+PASSWORD_HASHERS = ["reviewapp.accounts.backends.Argon2"]
 AUTH_PASSWORD_VALIDATORS = [
     {
         "NAME": "django.contrib.auth.password_validation.MinimumLengthValidator",
@@ -34,13 +35,14 @@ ACCOUNT_REAUTHENTICATION_TIMEOUT = 600
 
 # For each account. The limits for an address are in accounts/limits.py.
 ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": "5/5m/key,100/d/key"}
+# The limits and the used codes, which every web process must share. SQLite means one machine, and
+# one writer, whom the answers need.
+if "sqlite" in DATABASES["default"]["ENGINE"]:
+    _backend, _location = "reviewapp.accounts.backends.SharedFiles", str(HOME / "cache" / "limits")
+else:
+    _backend, _location = "django.core.cache.backends.db.DatabaseCache", "cache"
 CACHES = {
-    # Every web process on every machine shares the database. The limits and used codes are here.
-    "default": {
-        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
-        "LOCATION": "cache",
-        "OPTIONS": {"MAX_ENTRIES": 20_000},
-    },
+    "default": {"BACKEND": _backend, "LOCATION": _location, "OPTIONS": {"MAX_ENTRIES": 10_000}},
     "memory": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
 }
 
