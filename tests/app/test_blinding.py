@@ -9,30 +9,19 @@ import pytest
 from django.core.cache import cache
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
-from django.urls import URLResolver, get_resolver, reverse
 from rest_framework.test import APIClient
 
 from reviewapp.cases.models import Mask, Step
 from reviewapp.corrections.models import Sitting
 from reviewapp.studies.models import Study
-from tests.world import Person, World, ball, case_files, nifti, rating, run_jobs, tool_request
+from tests.endpoints import METHODS, routes
+from tests.world import World, ball, case_files, nifti, rating, run_jobs, tool_request
 
 pytestmark = pytest.mark.usefixtures("site")
 
-METHODS = ("get", "post", "put", "patch", "delete")
 PANEL = [{"name": "One", "specialty": "surgeon"}, {"name": "Two", "specialty": "radiologist"}]
 CHANGE = {"writer": "tab", "number": 1, "edits": [{"field": "comment", "base": None, "value": "x"}]}
 SITTING = "a" * 32
-PUBLIC = {"health", "account_login", "account_inactive", "account_logout", "join"}
-
-
-def routes(resolver=None, outer=()):
-    for pattern in (resolver or get_resolver()).url_patterns:
-        parameters = (*outer, *pattern.pattern.converters)
-        if isinstance(pattern, URLResolver):
-            yield from routes(pattern, parameters)
-        else:
-            yield pattern.name, parameters
 
 
 def every_url(world, tokens):
@@ -51,6 +40,7 @@ def every_url(world, tokens):
         "invitation_id": [world.invitation["id"]],
         "secret": [world.invitation["link"].split("/")[-2]],
         "token_id": [1],
+        "account_id": [world.coordinator.user.pk],
         "import_id": [world.post("imports/", files=[{"name": "MARKER", "size": 1}])["id"]],
         "figure": ["votes"],
         "suffix": ["svg"],
@@ -58,9 +48,9 @@ def every_url(world, tokens):
         "tool": ["fill-holes"],
         "part": ["scan", "mask"],
     }
-    for name, parameters in routes():
-        for chosen in product(*(values[parameter] for parameter in parameters)):
-            yield name, reverse(name, kwargs=dict(zip(parameters, chosen, strict=True)))
+    for route in routes():
+        for chosen in product(*(values[parameter] for parameter in route.parameters)):
+            yield route.name, route.url(dict(zip(route.parameters, chosen, strict=True)))
 
 
 def request_for(name):
@@ -84,10 +74,10 @@ def request_for(name):
 
 def everything_received(person, urls):
     """Each request is undone, so that none changes what the next one gets."""
-    received = {}
+    received, client = {}, APIClient()
     for (name, url), method in product(urls, METHODS):
         cache.clear()  # the rate limits
-        client = APIClient()
+        client.cookies.clear()
         client.cookies["sessionid"] = person.client.cookies["sessionid"].value
         with transaction.atomic():
             response = getattr(client, method)(url, **request_for(name) if method == "post" else {})
@@ -151,7 +141,8 @@ def relabel_the_arms():
         spare.delete()
 
 
-def test_swapping_the_arms_changes_no_byte_and_no_marker_reaches_a_reader(world):
+def test_swapping_the_arms_changes_no_byte_and_no_marker_reaches_a_reader(world, monkeypatch):
+    monkeypatch.setattr("allauth.mfa.totp.internal.auth.generate_totp_secret", lambda: "A" * 32)
     (reader,) = world.readers
     urls = list(every_url(world, world.tokens))
     before = everything_received(reader, urls)
@@ -161,7 +152,7 @@ def test_swapping_the_arms_changes_no_byte_and_no_marker_reaches_a_reader(world)
         assert before[request] == after[request], request
 
     served = {name for (name, url), m in product(urls, METHODS) if before[m, url][0] < 300}
-    assert {name for name, parameters in routes() if "token" in parameters} <= served
+    assert {route.name for route in routes() if "token" in route.parameters} <= served
     for request, (status, headers, body) in before.items():
         assert status < 500, request
         assert b"marker" not in (str(headers).encode() + body).lower(), request
@@ -178,27 +169,9 @@ def test_the_swap_test_notices_a_leak(world, monkeypatch):
     assert everything_received(world.readers[0], urls) != before
 
 
-def test_nobody_gets_anything_of_a_study_that_is_not_theirs(world):
-    other = World(Person("other", coordinator=True), cases=1).open()
-    own = world.tokens[1], world.tokens[-2]  # a rating and a correction
-    urls = [(name, url) for name, url in every_url(world, own) if name != "join"]
-    of_study = [(name, url) for name, url in urls if f"/studies/{world.id}/" in url]
-    of_reading = [(name, url) for name, url in urls if "/read" in url and "/studies" not in url]
-    assert len(of_study) > 30
-    for person, tried in [
-        (other.coordinator, of_study + of_reading),
-        (other.readers[0], of_study + of_reading),
-        (world.readers[0], of_study),
-        (world.coordinator, of_reading),
-    ]:
-        received = everything_received(person, tried)
-        assert {status for status, _, _ in received.values()} == {404}
-    theirs, unknown = (f"/api/readings/{token}/" for token in (world.tokens[1], "0" * 32))
-    assert other.readers[0].get(theirs, 404) == other.readers[0].get(unknown, 404)
-    for name, url in urls:
-        if name not in PUBLIC:
-            response = APIClient().get(url)
-            assert response.status_code in (401, 403) or response.url.startswith("/sign-in/"), url
+def test_someone_elses_token_looks_like_an_unknown_one():
+    reader, other = World(cases=1, readers=2).open().readers
+    assert other.get(reader.urls()[0], 404) == other.get(f"/api/readings/{'0' * 32}/", 404)
 
 
 def test_a_coordinator_sees_progress_only_until_a_release_or_unblinding():

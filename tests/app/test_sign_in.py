@@ -3,9 +3,11 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from allauth.mfa.models import Authenticator
+from django.core.cache import cache
 from django.db import connection
 from django.test import Client
 from django.test.utils import CaptureQueriesContext
@@ -123,6 +125,17 @@ def test_five_failures_lock_one_account_and_no_other():
     assert not is_in(signed_in("forgetful"))
     assert not is_in(with_code("careful", code_for(key)))
     assert is_in(signed_in("colleague"))
+
+
+def test_a_used_code_is_claimed_by_one_of_many_threads():
+    def claim(attempt):
+        try:
+            return cache.add(f"code-{attempt // 8}", True)
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(8) as threads:
+        assert sum(threads.map(claim, range(80))) == 10
 
 
 def test_a_department_signs_in_from_one_address_but_guessing_from_it_stops(monkeypatch, one_window):
