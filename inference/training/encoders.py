@@ -9,7 +9,7 @@ from torch import nn
 from inference.errors import ImagingError
 
 _REPOSITORY = re.compile(r"\w[\w.-]*/\w[\w.-]*")
-_ADVICE = "set training.encoder to a .safetensors file, or to nothing for random weights"
+_ADVICE = "set training.encoder to a .safetensors file, or leave it out for random weights"
 
 
 def find_encoder(source: str) -> Path:

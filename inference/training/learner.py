@@ -23,6 +23,7 @@ from inference.training.recipe import Training
 _OPTIMISERS = {"adam": torch.optim.Adam, "novograd": Novograd}
 _RANGE = (1e-6, 1.0)
 _RANGE_SMOOTHING = 0.1
+_STEEP_SHARE = 0.75  # of the range test's fastest fall
 _WARM_UP_SHARE = 0.03
 
 
@@ -122,12 +123,18 @@ class Learner(nn.Module):
 
 
 def chosen_rate(curve: list[tuple[float, float]]) -> float:
-    """A tenth of the rate at the lowest loss, since there the loss is about to climb."""
-    # The first losses are hardly smoothed, so one easy batch could be the lowest.
-    settled = curve[len(curve) // 5 :]
-    if not settled:
-        raise ImagingError("the range test found no rate at which the loss is finite")
-    return float(f"{settled[int(np.argmin([loss for _, loss in settled]))][0] / 10:.2g}")
+    """The first rate at which the loss falls steeply; at most a tenth of that at the lowest loss.
+
+    With batch norm the loss goes on falling at rates that wipe out a pretrained encoder.
+    """
+    # The first losses are hardly smoothed, and one step's fall is mostly its batch's luck.
+    settled, span = curve[len(curve) // 5 :], max(1, len(curve) // 10)
+    if len(settled) <= span:
+        raise ImagingError("the loss overflowed at once in the range test")
+    rates, losses = np.transpose(settled)
+    falls = losses[:-span] - losses[span:]
+    steep = rates[np.argmax(falls >= _STEEP_SHARE * falls.max()) + span // 2]
+    return float(f"{min(steep, rates[losses.argmin()] / 10):.2g}")
 
 
 class _Endless(IterableDataset[Sample]):

@@ -76,7 +76,7 @@ def load_recipes(sources: Sequence[str], changes: Grid | None = None) -> list[Re
 
 
 def read_changes(assignments: Sequence[str]) -> dict[str, list[Any]]:
-    """`section.key=value`, with TOML's values or bare words. A key given twice makes a grid."""
+    """`table.key=value`: TOML, a bare word, or nothing for the default. Repeats make a grid."""
     changes: dict[str, list[Any]] = {}
     for assignment in assignments:
         key, equals, text = (part.strip() for part in assignment.partition("="))
@@ -85,7 +85,7 @@ def read_changes(assignments: Sequence[str]) -> dict[str, list[Any]]:
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except (tomllib.TOMLDecodeError, RecursionError):
-            value = text
+            value = text or None
         if value not in changes.setdefault(key, []):
             changes[key].append(value)
     return changes
@@ -110,6 +110,8 @@ def _expanded(name: str, tables: dict[str, Any], changes: Grid) -> list[Recipe]:
         for path, value in zip(grid, values, strict=True):
             section, _, key = path.partition(".")
             point[section][key] = value
+            if value is None and key in tables.get(section, {}):
+                del point[section][key]  # else it stays, so that a misspelt key is refused
             if len(grid[path]) > 1:
                 words.append(f"{key} {json.dumps(value, default=str)}")
         slugs = (re.sub(r"[^\w.]+|_", "-", word).strip("-") for word in words)

@@ -1,12 +1,13 @@
 import csv
+import io
 import os
 import shlex
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
-import click
 import numpy as np
 import pytest
 import safetensors.torch
@@ -19,9 +20,11 @@ from inference.networks.folders import LEUVEN, Card, read_card, write_model
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.training.losses import Loss
 from inference.volume import fingerprint
-from reviewapp.cli.main import OneLineErrors
-from reviewapp.cli.training import COMMANDS
+from reviewapp.cases.models import Case
+from reviewapp.cli.main import main
+from tests.app.corrected import CORRECTED, corrected_study
 from tests.inference.training.cases import RECIPE, small_case, write_case
+from tests.world import AFFINE, run_jobs, scan
 
 ROOT = Path(__file__).parents[2]
 TRAIN = "train cases --recipe small.toml"
@@ -34,10 +37,9 @@ def segjury(tmp_path, monkeypatch):
     (tmp_path / "small.toml").write_text(RECIPE)
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("SEGJURY_HOME", str(tmp_path / "home"))
-    group: click.Group = OneLineErrors(commands=COMMANDS)
 
     def run(line, exit_code=0):
-        result = CliRunner().invoke(group, line, catch_exceptions=False)
+        result = CliRunner().invoke(main, line, catch_exceptions=False)
         assert result.exit_code == exit_code, result.output
         return result.output
 
@@ -73,6 +75,22 @@ def test_a_trained_folder_is_a_model_with_its_curves_and_no_patients_in_it(segju
     assert set(files) == {"card.json", "weights.safetensors", "run.json", *curves}
     assert not any(b"Smith" in content for content in files.values())
     assert not list(Path("home/cache").iterdir())
+
+
+def test_a_studys_export_trains_the_next_model_on_its_corrections(site, segjury):
+    world = corrected_study(cases=2, left_undone=0)
+    run_jobs()
+    world.unblind()
+    response = world.coordinator.client.get(world.url + "case-folders.zip")
+    zipfile.ZipFile(io.BytesIO(b"".join(response.streaming_content))).extractall("export")
+    line = "train export -o model --recipe small.toml --set training.epochs=6"
+    assert "--vote" in segjury(f"{line} --reference '* corrected by *'", 1)
+    held = segjury(f"{line} --reference 'small corrected by *'").split("Validating on C")[1][:3]
+    card = read_card(Path("model"))
+    assert set(card.training_scans) == set(Case.objects.values_list("fingerprint", flat=True))
+    found = segment(Volume(scan(int(held) - 1), AFFINE), "model")
+    dice = compare(Volume(CORRECTED["small"], AFFINE), found).dice
+    assert 0 < card.validation["dice"] == pytest.approx(dice, abs=1e-4)
 
 
 def test_a_killed_run_ends_with_the_weights_of_an_unbroken_one(segjury):

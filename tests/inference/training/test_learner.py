@@ -70,6 +70,16 @@ def test_the_range_test_leaves_the_weights_and_finds_a_rate_that_learns(learner_
     assert validation.check(learner, cases, 0.5)[0] > 0.85
 
 
+@pytest.mark.parametrize(("climbs_at", "expected"), [(10, 1e-3 / 3), (2e-3, 2e-4)])
+def test_the_chosen_rate_starts_the_steep_fall_unless_the_loss_climbs_soon_after(
+    climbs_at, expected
+):
+    rates = np.geomspace(1e-6, 1, 101)
+    # A logistic curve has three quarters of its greatest slope a quarter of the way down.
+    losses = 1 / (1 + rates / 1e-3) + (rates > climbs_at)
+    assert chosen_rate(list(zip(rates, losses, strict=True))) == pytest.approx(expected, rel=0.15)
+
+
 def test_a_frozen_part_keeps_its_weights_and_statistics(learner_with):
     learner = learner_with('training.frozen=["model.0"]')
     before = checkpoints.weights_of(learner.network)

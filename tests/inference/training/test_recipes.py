@@ -33,6 +33,12 @@ def test_a_change_overrules_the_grid():
     assert {(r.training.epochs, r.options["attention"]) for r in recipes} == {(3, True)}
 
 
+def test_an_empty_change_takes_a_key_out():
+    changes = read_changes(["training.encoder=", "training.patience="])
+    (recipe,) = load_recipes(["ct-vgg16-unet"], changes)
+    assert (recipe.training.encoder, recipe.training.patience) == ("", None)
+
+
 def test_a_recipe_saved_by_notepad_reads_the_same(tmp_path):
     (tmp_path / "a.toml").write_text(RECIPE)
     (tmp_path / "b.toml").write_text(RECIPE, "utf-8-sig", newline="\r\n")
