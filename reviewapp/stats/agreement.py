@@ -86,11 +86,17 @@ class PairAgreement(Agreement):
 
 def between_readers(grid: Grid) -> Iterator[Agreement]:
     for outcome, source, categories in grid.columns(list(BY_NAME)):
-        splits = grid.splits(outcome, categories)
-        splits = splits[splits.any(1)]
-        tally = Tally(splits, np.ones((1, len(splits))))
+        tally = _tallied(grid.splits(outcome, categories))
         for _, fields in _estimates((*HEADLINE, *FURTHER), tally):
             yield Agreement(outcome, source, **fields)
+
+
+def _tallied(splits: Floats) -> Tally:
+    """A batch of one study, with each distinct split once, however many cases have it."""
+    splits = splits[splits.any(1)]
+    codes = np.ravel_multi_index(tuple(splits.T.astype(np.intp)), splits.max(0).astype(int) + 1)
+    _, first, cases = np.unique(codes, return_index=True, return_counts=True)
+    return Tally(splits[first], cases[None].astype(float))
 
 
 def pairwise(grid: Grid) -> Iterator[PairAgreement]:

@@ -1,7 +1,7 @@
 """Everything that is computed from a ratings table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field, fields, is_dataclass, replace
 from typing import Any
 
 from reviewapp.stats import agreement, comparisons
@@ -10,7 +10,8 @@ from reviewapp.stats.blinding import BlindCheck, first_slot
 from reviewapp.stats.comparisons import PairedShares, Preference
 from reviewapp.stats.grid import Grid, grid_of
 from reviewapp.stats.protocol import Comparison
-from reviewapp.stats.ratings import Ratings, Read
+from reviewapp.stats.ratings import Ratings
+from reviewapp.stats.reads import Read
 from reviewapp.stats.votes import (
     PartVote,
     Vote,
@@ -71,15 +72,18 @@ def plain(value: Any) -> Any:
 
 def analyze(ratings: Ratings, comparison: Comparison = UNPLANNED) -> Analysis:
     comparison = comparisons.resolved(comparison, ratings.sources)
-    sets = {ALL: ratings.reads, ONE_PER_READER: ratings.one_per_reader}
     every = grid_of(ratings, ratings.reads)
     repeats = len(ratings.one_per_reader) < len(ratings.reads)
     single = grid_of(ratings, ratings.one_per_reader) if repeats else every
+    counts = _count(ALL, ratings.reads)
+    single_counts = replace(counts, reads=ONE_PER_READER)
+    if repeats:
+        single_counts = _count(ONE_PER_READER, ratings.one_per_reader)
     together = any(read.together and read.answered for read in ratings.one_per_reader)
     return Analysis(
         sources=ratings.sources,
         comparison=comparison,
-        reads=tuple(_count(name, reads) for name, reads in sets.items()),
+        reads=(counts, single_counts),
         votes=(*votes(ALL, every), *votes(ONE_PER_READER, single)),
         votes_by_group=tuple(votes_by_group(single)),
         votes_by_reader=tuple(votes_by_reader(single)),

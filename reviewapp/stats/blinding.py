@@ -6,7 +6,7 @@ from math import fsum
 
 from reviewapp.stats import cells
 from reviewapp.stats.intervals import Share, share, share_by_case
-from reviewapp.stats.ratings import Read
+from reviewapp.stats.reads import Read
 from reviewapp.stats.study import Guess
 
 

@@ -30,8 +30,9 @@ def tidy(text: str) -> str:
     """The text without stray or invisible spaces, or the apostrophe that marks it as text."""
     if "\N{REPLACEMENT CHARACTER}" in text:
         raise ValueError(f"is not UTF-8 text; {SAVE_AS_UTF8}")
-    visible = "".join(char for char in text if char.isprintable() or char.isspace())
-    return " ".join(unicodedata.normalize("NFKC", visible).split()).lstrip("' ")
+    if not text.isprintable():
+        text = "".join(char for char in text if char.isprintable() or char.isspace())
+    return " ".join(unicodedata.normalize("NFKC", text).split()).lstrip("' ")
 
 
 @lru_cache(maxsize=2**15)

@@ -7,7 +7,7 @@ from reviewapp.stats import dictionary
 from reviewapp.stats.geometry import defined
 from reviewapp.stats.study import Metrics, StudyData
 from reviewapp.stats.tables import write_csv
-from reviewapp.stats.xlsx import write_xlsx
+from reviewapp.stats.xlsx_writer import write_xlsx
 
 Record = Mapping[str, object]
 

@@ -9,7 +9,8 @@ import numpy as np
 from reviewapp.stats.arrays import Floats, Ints
 from reviewapp.stats.cells import GRADES
 from reviewapp.stats.outcomes import BY_NAME, OUTCOMES
-from reviewapp.stats.ratings import NO_ANSWER, Answer, Ratings, Read
+from reviewapp.stats.ratings import Ratings
+from reviewapp.stats.reads import NO_ANSWER, Answer, Read
 
 UNANSWERED = -1
 

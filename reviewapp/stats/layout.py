@@ -7,7 +7,7 @@ from typing import TypeVar
 from reviewapp.stats.agreement import HEADLINE, OWN_INTERVALS, Agreement
 from reviewapp.stats.analysis import ALL, ONE_PER_READER, Analysis
 from reviewapp.stats.arrays import grouped
-from reviewapp.stats.document import Table, as_text, filled
+from reviewapp.stats.document import Table, filled
 from reviewapp.stats.intervals import Interval
 from reviewapp.stats.outcomes import MAIN_OUTCOMES, MAIN_VOTES
 from reviewapp.stats.votes import RULES, PartVote, Vote
@@ -24,8 +24,6 @@ from reviewapp.stats.wording import (
     sentences,
     share_cell,
 )
-
-__all__ = ["Table", "agreement_table", "as_text", "reads_table", "vote_tables"]
 
 A = TypeVar("A", bound=Agreement)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from reviewapp.stats.cells import GRADES
-from reviewapp.stats.ratings import Answer
+from reviewapp.stats.reads import Answer
 
 
 @dataclass(frozen=True)

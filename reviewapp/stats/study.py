@@ -213,7 +213,7 @@ class StudyData:
 
     @property
     def pilot(self) -> bool:
-        return self.protocol is not None and self.protocol.pilot
+        return self.protocol.pilot if self.protocol else self.ratings.pilot
 
     @property
     def primary_outcome(self) -> str:

@@ -78,7 +78,7 @@ def _csv(data: bytes, required: Sequence[str]) -> tuple[list[str], Iterator[Numb
 
 
 def _xlsx(data: bytes, required: Sequence[str]) -> tuple[list[str], Iterator[NumberedRow]]:
-    from reviewapp.stats.workbooks import read_sheets  # only a workbook waits for openpyxl
+    from reviewapp.stats.xlsx_reader import read_sheets  # only a workbook waits for openpyxl
 
     sheets = read_sheets(data)
     candidates = [
@@ -125,7 +125,7 @@ def _csv_rows(lines: io.StringIO, delimiter: str, width: int, number: int) -> It
     try:
         for cells in rows:
             number += 1
-            if "".join(cells[width:]).strip():
+            if len(cells) > width and "".join(cells[width:]).strip():
                 raise RatingsError(
                     f"row {number}: more cells than the header has columns; "
                     f"put quotes round text that holds {delimiter!r}"
@@ -139,10 +139,10 @@ def _csv_rows(lines: io.StringIO, delimiter: str, width: int, number: int) -> It
 
 def _body(header: list[str], rows: Iterable[NumberedRow]) -> Iterator[NumberedRow]:
     width = len(header)
-    for number, given in rows:
-        cells = [*given[:width], *[""] * (width - len(given))]
-        repeats_header = column_name(cells[0]) == header[0] and (
-            list(map(column_name, cells)) == header
-        )
-        if "".join(cells).strip() and not repeats_header:
+    for number, cells in rows:
+        if len(cells) != width:
+            cells = [*cells[:width], *[""] * (width - len(cells))]
+        first = column_name(cells[0])
+        repeats_header = first == header[0] and list(map(column_name, cells)) == header
+        if (first or "".join(cells).strip()) and not repeats_header:
             yield number, cells

@@ -6,10 +6,12 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from reviewapp.stats import workbooks, xlsx
+from reviewapp.stats import xlsx_reader, xlsx_writer
 from reviewapp.stats.exports import tidy_tables, workbook
 from reviewapp.stats.ratings import REQUIRED, RatingsError, ratings_from_rows, read_ratings
-from reviewapp.stats.study import AddedQuestion, Reply
+from reviewapp.stats.report import build_report
+from reviewapp.stats.sections.findings import PILOT
+from reviewapp.stats.study import AddedQuestion, Reply, StudyData
 from tests.stats.examples import ct_rows, mr_study
 from tests.stats.studies import row
 
@@ -54,8 +56,18 @@ def test_a_pilots_tables_say_so():
     assert set(times["pilot"]) == {1}
 
 
+@pytest.mark.parametrize("pilot", [True, False])
+def test_the_report_from_an_export_says_whether_it_was_a_pilot(tmp_path, pilot):
+    study = replace(STUDY, protocol=replace(STUDY.protocol, pilot=pilot))
+    (tmp_path / "ratings.csv").write_bytes(tidy_tables(study, ROWS)["ratings"].to_csv())
+    report = build_report(StudyData(read_ratings(tmp_path / "ratings.csv")))
+    assert (PILOT in report.to_json()["warnings"]) == pilot
+    assert ("not blind" in report.subtitle) == pilot
+    assert ("whether readers were blind" in " ".join(report.to_text().split())) != pilot
+
+
 def test_a_long_table_goes_on_in_further_sheets_and_odd_text_survives(monkeypatch):
-    monkeypatch.setattr(xlsx, "MAX_ROWS", 3)
+    monkeypatch.setattr(xlsx_writer, "MAX_ROWS", 3)
     rows = [
         ["a", "b"],
         [" <b>&", True],
@@ -64,7 +76,7 @@ def test_a_long_table_goes_on_in_further_sheets_and_odd_text_survives(monkeypatc
         ["肝", -2],
         ["z", 0],
     ]
-    book = openpyxl.load_workbook(io.BytesIO(xlsx.write_xlsx({"long": rows})))
+    book = openpyxl.load_workbook(io.BytesIO(xlsx_writer.write_xlsx({"long": rows})))
     assert {sheet.title: list(sheet.values) for sheet in book} == {
         "long": [("a", "b"), (" <b>&", 1), ("x y", 1e-7)],
         "long 2": [("a", "b"), (None, None), ("肝", -2)],
@@ -75,7 +87,7 @@ def test_a_long_table_goes_on_in_further_sheets_and_odd_text_survives(monkeypatc
 @pytest.fixture
 def read(tmp_path):
     def read(**sheets):
-        (tmp_path / "study.xlsx").write_bytes(xlsx.write_xlsx(sheets))
+        (tmp_path / "study.xlsx").write_bytes(xlsx_writer.write_xlsx(sheets))
         return read_ratings(tmp_path / "study.xlsx")
 
     return read
@@ -108,6 +120,6 @@ def test_an_archive_that_is_no_workbook_or_too_large_is_refused(tmp_path, monkey
         archive.writestr("content.xml", "<a/>")
     with pytest.raises(RatingsError, match="not a readable workbook"):
         read_ratings(tmp_path / "study.ods")
-    monkeypatch.setattr(workbooks, "MAX_UNPACKED_MEGABYTES", 0)
+    monkeypatch.setattr(xlsx_reader, "MAX_UNPACKED_MEGABYTES", 0)
     with pytest.raises(RatingsError, match="unpacks to more than"):
         read_ratings(tmp_path / "study.ods")

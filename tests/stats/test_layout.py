@@ -1,7 +1,8 @@
 from hypothesis import given
 
 from reviewapp.stats import agreement
-from reviewapp.stats.layout import agreement_table, as_text, reads_table, vote_tables
+from reviewapp.stats.document import as_text
+from reviewapp.stats.layout import agreement_table, reads_table, vote_tables
 from tests.stats.studies import analysed, graded, row, studies
 
 

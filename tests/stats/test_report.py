@@ -15,6 +15,7 @@ from reviewapp.stats.protocol import Round
 from reviewapp.stats.ratings import ratings_from_rows
 from reviewapp.stats.report import build_report
 from reviewapp.stats.sections import findings
+from reviewapp.stats.sections.corrections import times_sentence
 from reviewapp.stats.sections.readers import MAX_CASES
 from reviewapp.stats.wording import percent
 from tests.stats.examples import ct_study, mr_study
@@ -183,3 +184,14 @@ def test_the_protocol_tells_an_ethics_board_what_it_needs():
     text = text_of(protocol_pdf(replace(ct_study(1).protocol, name=MARKUP)))
     for words in (MARKUP, "prefer Network to Manual", "from 57 cases on", "Who sees what"):
         assert words in text
+
+
+def test_a_p_value_too_small_for_a_float_is_still_a_difference():
+    corrections = tuple(
+        s.Correction(f"c{case}", "ann", arm, position, minutes_from_first_change=minutes)
+        for case in range(2500)
+        for position, (arm, minutes) in enumerate([("auto", 1), ("manual", 2 + case / 1000)], 1)
+    )
+    results = build_report(replace(EMPTY, corrections=corrections)).results
+    assert results.times[0].paired[0].p == 0
+    assert times_sentence(results.times[0], results.arms).endswith("Wilcoxon’s test, p < 0.001.")

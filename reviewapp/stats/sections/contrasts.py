@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from reviewapp.stats.comparisons import C, PairedShares, Preference
+from reviewapp.stats.comparisons import C, Contrast, PairedShares, Preference
 from reviewapp.stats.document import Table
 from reviewapp.stats.layout import explained
 from reviewapp.stats.significance import ALPHA
@@ -82,8 +82,15 @@ def shares_table(family: Sequence[PairedShares], arms: Names, passing: str) -> T
     return contrast_table(title, family, arms, columns, note)
 
 
-def adjusted_p(contrast: Preference | PairedShares, family: int) -> str:
+def adjusted_p(contrast: Contrast, family: int) -> str:
     return p_words(contrast.p_holm) + (" after Holm’s correction" if family > 1 else "")
+
+
+def tested_by(name: str, family: Sequence[Contrast]) -> str:
+    """What the named test made of the family's first comparison."""
+    if family[0].p is None:
+        return "no case differed"
+    return f"{name} test, {adjusted_p(family[0], len(family))}"
 
 
 def preference_sentence(family: Sequence[Preference], arms: Names) -> str:
@@ -108,14 +115,12 @@ def shares_sentences(family: Sequence[PairedShares], arms: Names) -> str | None:
         return None
     found = family[0]
     test, reference = arms[found.test], arms[found.reference]
-    tested = "no case differed"
-    if found.p is not None:
-        tested = f"McNemar’s test, {adjusted_p(found, len(family))}"
     difference = (
         f"Of {counted(found.cases, 'case')} judged for both arms, {found.both + found.only_test} "
         f"were {LABELS[found.outcome].lower()} with {test} and "
         f"{found.both + found.only_reference} with {reference}. The difference in percentage "
-        f"points was {interval(found.difference, 1, 100, '95% CI ')}; {tested}."
+        f"points was {interval(found.difference, 1, 100, '95% CI ')}; "
+        f"{tested_by('McNemar’s', family)}."
     )
     return sentences(difference, _non_inferiority(found, test, reference))
 

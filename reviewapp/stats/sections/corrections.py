@@ -9,7 +9,7 @@ from reviewapp.stats.comparisons import PairedMeans
 from reviewapp.stats.document import Block, Figure, Section, Table, filled, section
 from reviewapp.stats.layout import explained
 from reviewapp.stats.results import Results
-from reviewapp.stats.sections.contrasts import contrast_table
+from reviewapp.stats.sections.contrasts import contrast_table, tested_by
 from reviewapp.stats.sections.readers import MAX_CASES
 from reviewapp.stats.times import SELF_REPORTED, Times
 from reviewapp.stats.wording import (
@@ -21,7 +21,6 @@ from reviewapp.stats.wording import (
     interval,
     listed,
     mean_and_sd,
-    p_words,
     quartiles,
     rounded,
     sentences,
@@ -75,8 +74,7 @@ def times_sentence(found: Times, arms: Names) -> str | None:
     if not found.paired:
         return None
     paired = found.paired[0]
-    holm = " after Holm’s correction" if len(found.paired) > 1 else ""
-    tested = f"Wilcoxon’s test, {p_words(paired.p_holm)}{holm}" if paired.p else "no case differed"
+    tested = tested_by("Wilcoxon’s", found.paired)
     why = f", as {WHY_NO_INTERVAL}" if paired.difference.low is None else ""
     return (
         f"Over {counted(paired.cases, 'case')}, the mean difference in "

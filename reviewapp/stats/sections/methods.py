@@ -14,9 +14,9 @@ from reviewapp.stats.wording import CLOCKS, counted, listed, percent, sentences
 DESIGNS = {"preference": "preference study", "panel": "surgical planning panel"}
 
 _NO_PROTOCOL = (
-    "This report was made from a table of ratings alone, which does not say how cases were chosen "
-    "or whether readers were blind. Each reader counts once per case: the read marked primary or, "
-    "without marks, the latest."
+    "This report was made from a table of ratings alone, which does not say how cases were "
+    "chosen{blind}. Each reader counts once per case: the read marked primary or, without marks, "
+    "the latest."
 )
 _VOTES = (
     "Preference is tested by an exact sign test on the cases’ majorities, with ties left out and "
@@ -43,7 +43,8 @@ def methods_section(results: Results) -> tuple[Section, ...]:
     protocol, (_, single) = results.study.protocol, results.analysis.reads
     statistics = analysis_plan(bool(results.analysis.votes), bool(results.times), len(results.arms))
     if protocol is None:
-        return section("Methods", _NO_PROTOCOL, statistics)
+        blind = "" if results.study.pilot else " or whether readers were blind"
+        return section("Methods", _NO_PROTOCOL.format(blind=blind), statistics)
     cases = counted(len(analysed_cases(results)), "case")
     readers = f", and {counted(single.readers, 'individual reader')}" if single.readers else ""
     return section(

@@ -12,7 +12,7 @@ from reviewapp.stats.cells import GRADES
 from reviewapp.stats.charts import Forest, Mosaic, ReaderGrid
 from reviewapp.stats.document import Figure, Section, Table, filled, section
 from reviewapp.stats.grid import UNANSWERED, Grid
-from reviewapp.stats.ratings import Read
+from reviewapp.stats.reads import Read
 from reviewapp.stats.sections import contrasts
 from reviewapp.stats.wording import LABELS, NOTHING, listed, sentences
 
