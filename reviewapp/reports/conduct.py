@@ -11,6 +11,7 @@ from django.utils import timezone
 from reviewapp.allocation.key import revealed_rounds
 from reviewapp.allocation.models import Block
 from reviewapp.cases.models import Step, case_code
+from reviewapp.cases.overlap import study_warnings
 from reviewapp.reading.models import Meeting
 from reviewapp.reports.reads import legible, revealed_assignments
 from reviewapp.stats import study as stats
@@ -70,6 +71,7 @@ def conduct(study: Study) -> stats.Conduct:
         interim=study.stage != Study.Stage.UNBLINDED,
         blind_rounds=tuple(round.number for round in rounds if round not in revealed),
         late_work=late_answers + counting.filter(correction__late=True).count(),
+        training_overlap=tuple(study_warnings(study, joined_only=True)),
         opened=_day(study.opened_at),
         unblinded=_day(study.unblinded_at),
     )

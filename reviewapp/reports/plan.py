@@ -69,7 +69,8 @@ def _round(round: Round) -> stats.Round:
 
 def _origin(arm: Arm) -> str:
     if arm.base:
-        return f"a level set on {arm.base.name if arm.base.compared else 'a network’s mask'}"
+        hidden = f"the masks of {arm.base.model}" if arm.base.model else "a network’s mask"
+        return f"a level set on {arm.base.name if arm.base.compared else hidden}"
     if arm.source == Arm.Source.NETWORK:
-        return "made by a network"
+        return f"made by the model {arm.model}" if arm.model else "made by a network"
     return "made by another program" if arm.by_machine else "drawn by a person"

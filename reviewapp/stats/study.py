@@ -175,6 +175,7 @@ class Conduct:
     unblinded: str = ""
     interim: bool = False
     blind_rounds: tuple[int, ...] = ()
+    training_overlap: tuple[str, ...] = ()  # sentences on the cases that trained an arm
     withdrawn: int = 0
     withdrawn_once_revealed: int = 0
 

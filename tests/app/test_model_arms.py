@@ -154,3 +154,7 @@ def test_a_scan_that_was_exported_and_trained_on_is_known_again(models, tmp_path
     urls += [url.replace("/api/readings/", "/read/") for url in reader.urls()]
     received = str([reader.get(url) for url in ("/", "/api/worklists/", *urls)])
     assert not re.search(r"train|\bours\b|refined", received)
+
+    world.unblind()
+    results = world.coordinator.get(f"/studies/{world.id}/results/").decode()
+    assert results.count("1 of 2 cases was used to train the arm “refined”") == 2  # lead, conduct

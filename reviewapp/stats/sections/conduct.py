@@ -118,6 +118,7 @@ def conduct_section(study: StudyData) -> tuple[Section, ...]:
             if conduct.late_work
             else None,
             _withdrawals(conduct),
+            *conduct.training_overlap,
             None if rows else "No deviation from the protocol was recorded.",
         ),
         filled(Table("Deviations from the protocol", ("Deviation", "Reason", "Date"), rows)),

@@ -51,6 +51,8 @@ def warnings(results: Results) -> Iterator[str]:
         yield PILOT
     if study.conduct and study.conduct.interim:
         yield "These are interim results, of released rounds only. Geometry waits for unblinding."
+    if study.conduct:
+        yield from study.conduct.training_overlap
     if study.unmeasured:
         yield f"Geometry is incomplete: {counted(study.unmeasured, 'case')} not yet fully measured."
     size = study.protocol.sample_size if study.protocol else None
