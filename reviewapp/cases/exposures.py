@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from reviewapp.cases.models import Case, Exposure
 from reviewapp.studies.models import Membership, Role, Study
+from reviewapp.web.prepared import prepared
 
 
 def record_sight(
@@ -39,13 +41,13 @@ def scans_not_blind(study: Study, user_id: int) -> set[str]:
     """Fingerprints of the study's scans that this person coordinated or saw named, anywhere."""
     if study.pilot:
         return set()
-    here = study.cases.exclude(fingerprint="").values("fingerprint")
+    return {fingerprint for (fingerprint,) in _known_scans(study.pk, user_id)}
+
+
+@prepared
+def _known_scans(study_id: int, user_id: int) -> QuerySet[Case, tuple[str]]:
+    here = Case.objects.filter(study=study_id).exclude(fingerprint="").values("fingerprint")
     coordinated = Membership.objects.filter(user=user_id, role=Role.COORDINATOR).values("study")
     theirs = Case.objects.filter(study__in=coordinated, fingerprint__in=here).order_by()
     named = Exposure.objects.filter(user=user_id, named=True, fingerprint__in=here)
-    return {
-        fingerprint
-        for (fingerprint,) in theirs.values_list("fingerprint").union(
-            named.values_list("fingerprint")
-        )
-    }
+    return theirs.values_list("fingerprint").union(named.values_list("fingerprint"))

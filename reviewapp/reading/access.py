@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from django.db.models import Min, Q, QuerySet
-from django.shortcuts import get_object_or_404
+from django.http import Http404
 from django.utils import timezone
 from django.utils.formats import date_format
 
@@ -18,6 +18,7 @@ from reviewapp.cases.models import Exposure
 from reviewapp.errors import Refusal
 from reviewapp.reading.meetings import running_meeting
 from reviewapp.studies.models import Membership, Role, Round, Task
+from reviewapp.web.prepared import prepared
 
 FINISHED = "You have finished this round, so its cases are closed to you."
 CLOSED = "This round has closed."
@@ -33,7 +34,7 @@ class Wait:
     until: datetime | None = None
 
 
-def assignments_of(user: User) -> QuerySet[Assignment]:
+def assignments_of(user: User | int) -> QuerySet[Assignment]:
     """A reader's own, and those of the panels that they may write for."""
     roles = Membership.objects.filter(user=user, ended_at=None)
     panels = Round.objects.filter(
@@ -45,9 +46,14 @@ def assignments_of(user: User) -> QuerySet[Assignment]:
 
 def own_assignment(user: User, token: str) -> Assignment:
     """Someone else's token is the same 404 as an unknown one."""
-    return get_object_or_404(
-        assignments_of(user).select_related("round__study", "case"), token=token
-    )
+    for assignment in _by_token(user.pk, token):
+        return assignment
+    raise Http404
+
+
+@prepared
+def _by_token(user_id: int, token: str) -> QuerySet[Assignment]:
+    return assignments_of(user_id).select_related("round__study", "case").filter(token=token)
 
 
 def watchers(round: Round, user: User) -> list[int] | None:
@@ -117,23 +123,35 @@ def _owed_ratings(
     round: Round, people: list[int], assignments: Sequence[Assignment]
 ) -> dict[int, list[tuple[int, bool]]]:
     """By case, the open rounds in which it can still be rated, and whether by a panel."""
-    raters = Q(reader__user__in=people)
-    if round.task == Task.CORRECT:  # a corrector may yet sit on an earlier panel
-        raters |= Q(reader=None, answered=False, round__number__lt=round.number)
+    only = assignments[0].case_id if len(assignments) == 1 else 0
+    shape = {"one_case": bool(only), "panels": round.task == Task.CORRECT}
+    owed = defaultdict(list)
+    for person in people:
+        for case_id, number, reader in _unfinished(
+            round.study_id, round.number, person, only, **shape
+        ):
+            owed[case_id].append((number, reader is None))
+    return owed
+
+
+@prepared
+def _unfinished(
+    study_id: int, number: int, user_id: int, case_id: int, *, one_case: bool, panels: bool
+) -> QuerySet[Assignment, tuple[int, int, int | None]]:
+    raters = Q(reader__user=user_id)
+    if panels:  # a corrector may yet sit on an earlier panel
+        raters |= Q(reader=None, answered=False, round__number__lt=number)
     unfinished = standing().filter(
         raters,
-        round__study=round.study_id,
+        round__study=study_id,
         round__closed_at=None,
         task=Task.RATE,
         locked_at=None,
         case__practice=False,
     )
-    if len(assignments) == 1:
-        unfinished = unfinished.filter(case=assignments[0].case_id)
-    owed = defaultdict(list)
-    for case_id, number, reader in unfinished.values_list("case", "round__number", "reader"):
-        owed[case_id].append((number, reader is None))
-    return owed
+    if one_case:
+        unfinished = unfinished.filter(case=case_id)
+    return unfinished.values_list("case", "round__number", "reader")
 
 
 def _washouts(

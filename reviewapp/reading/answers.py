@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from reviewapp.accounts.models import User
 from reviewapp.allocation import services as allocation
@@ -17,6 +18,7 @@ from reviewapp.reading.models import Answer, Draft, Submission
 from reviewapp.reading.questionnaire import Values, field_name, questionnaire_of
 from reviewapp.studies.access import lock
 from reviewapp.studies.models import Study, Task
+from reviewapp.web.prepared import prepared
 
 
 def held_assignment(user: User, assignment: Assignment) -> Assignment:
@@ -40,20 +42,26 @@ def open_reading(*, assignment: Assignment, user: User) -> Draft:
 
 
 def held_draft(assignment: Assignment) -> Draft:
-    draft = Draft.objects.select_for_update().filter(assignment=assignment).first()
-    if draft is None:
-        raise Refusal("Open this case before answering it.")
-    return draft
+    for draft in _locked_drafts(assignment.pk):
+        return draft
+    raise Refusal("Open this case before answering it.")
+
+
+@prepared
+def _locked_drafts(assignment_id: int) -> QuerySet[Draft]:
+    return Draft.objects.select_for_update().filter(assignment=assignment_id)
 
 
 def submitted_values(assignment: Assignment) -> Values:
     """The latest version's answers, by field."""
-    latest = assignment.submissions.order_by("-version").values("pk")[:1]
-    answers = Answer.objects.filter(submission__in=latest)
-    return {
-        field_name(key, letter): value
-        for key, letter, value in answers.values_list("question__key", "slot__letter", "value")
-    }
+    return {field_name(key, letter): value for key, letter, value in _latest(assignment.pk)}
+
+
+@prepared
+def _latest(assignment_id: int) -> QuerySet[Answer, tuple[str, str | None, Any]]:
+    latest = Submission.objects.filter(assignment=assignment_id).order_by("-version")
+    answers = Answer.objects.filter(submission__in=latest.values("pk")[:1])
+    return answers.values_list("question__key", "slot__letter", "value")
 
 
 @transaction.atomic

@@ -7,11 +7,13 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from django.db.models import QuerySet
 from rest_framework import serializers
 
-from reviewapp.allocation.models import Assignment
+from reviewapp.allocation.models import Assignment, Slot
 from reviewapp.studies.models import Question, Task
 from reviewapp.web.api import Shape
+from reviewapp.web.prepared import prepared
 
 Values = dict[str, Any]
 Kind = Question.Kind
@@ -125,12 +127,22 @@ def questions_to_ask(questions: Iterable[Question], *, all_arms_shown: bool) -> 
     return [question for question in questions if all_arms_shown or question.key != "preferred"]
 
 
+@prepared
+def _asked(study_id: int, occasion: str) -> QuerySet[Question]:
+    return Question.objects.filter(study=study_id, asked_in=occasion)
+
+
+@prepared
+def _letters(assignment_id: int) -> QuerySet[Slot, str]:
+    return Slot.objects.filter(assignment=assignment_id).values_list("letter", flat=True)
+
+
 def questionnaire_of(assignment: Assignment) -> Questionnaire:
     round = assignment.round
     occasion = round.kind if assignment.task == Task.RATE else assignment.task
-    asked = Question.objects.filter(study=round.study_id, asked_in=occasion)
+    asked = _asked(round.study_id, occasion)
     return Questionnaire(
         questions=questions_to_ask(asked, all_arms_shown=assignment.complete),
-        letters=[slot.letter for slot in assignment.slots.all()],
+        letters=_letters(assignment.pk),
         grid=assignment.case.grid,
     )

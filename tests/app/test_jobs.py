@@ -1,3 +1,4 @@
+import errno
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -30,6 +31,17 @@ def refuse(attempt):
     raise Refusal("The scan is upside down.")
 
 
+def meet_full_disk(attempt):
+    try:
+        raise OSError(errno.ENOSPC, "No space left on device")
+    except OSError:
+        raise Refusal("The file could not be stored.") from None
+
+
+def ask_wrongly(attempt):
+    connection.cursor().execute("SELECT * FROM nowhere")
+
+
 def wait_for_heartbeat(attempt):
     attempt.report(0.5)
     deadline = time.monotonic() + 20
@@ -41,7 +53,7 @@ def wait_for_heartbeat(attempt):
 
 @pytest.fixture(autouse=True)
 def sent(monkeypatch):
-    for handler in (record_result, crash, refuse, wait_for_heartbeat):
+    for handler in (record_result, crash, refuse, meet_full_disk, ask_wrongly, wait_for_heartbeat):
         monkeypatch.setitem(HANDLERS, handler.__name__, f"{__name__}.{handler.__name__}")
     messages = []
     monkeypatch.setattr(
@@ -129,3 +141,26 @@ def test_the_sweep_sends_a_job_once_and_again_when_the_message_seems_lost(sent):
     Job.objects.update(sent_at=timezone.now() - 2 * services.RESEND_AFTER)
     services.sweep("batch")
     assert sent == [job.pk, job.pk]
+
+
+def test_a_job_that_waits_with_the_broker_is_not_sent_again(sent, monkeypatch):
+    monkeypatch.setattr("reviewapp.jobs.broker.is_drained", lambda queue: False)
+    services.enqueue("record_result")
+    Job.objects.update(sent_at=timezone.now() - timedelta(days=1))
+    services.sweep("batch")
+    assert sent == []
+
+
+def test_outages_use_up_no_attempts_and_each_brings_a_longer_pause(sent):
+    job = services.enqueue("meet_full_disk")
+    for _ in range(2 * services.ATTEMPTS):
+        leases.run(job.pk)
+    services.sweep("batch")
+    job.refresh_from_db()
+    assert (job.state, job.last_attempt - job.attempt, sent) == ("queued", services.ATTEMPTS, [])
+    assert job.sent_at > timezone.now() + timedelta(seconds=16)
+
+
+def test_a_faulty_query_is_no_outage():
+    leases.run(services.enqueue("ask_wrongly").pk)
+    assert Job.objects.get().state == "failed"
