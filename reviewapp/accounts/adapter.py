@@ -36,7 +36,7 @@ class InvitationOnly(DefaultAccountAdapter):  # type: ignore[misc]
         """The typed name is not kept: people type their passwords there."""
         limits.SIGN_INS.admit_failure(request)
         named = User.objects.filter(username=credentials.get("username", "").lower()).first()
-        audit.record(None, "sign-in failed", account=named and named.pk, step="password")
+        audit.record(None, "sign-in failed", account=named.pk if named else None, step="password")
 
     def is_reauthentication_required(self, **kwargs: Any) -> bool:
         return not sessions.began_recently(self.request)

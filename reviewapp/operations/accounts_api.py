@@ -130,7 +130,7 @@ class SiteInvitationView(AccountsEndpoint):
 
 
 class Requirement(Shape):
-    required = serializers.BooleanField()
+    required = serializers.BooleanField()  # type: ignore[assignment]
 
 
 class RequirementView(AccountsEndpoint):
