@@ -3,26 +3,15 @@
 
 import hashlib
 import itertools
-import sys
 from dataclasses import dataclass
 from typing import Any, Literal
 
 import numpy as np
+from nibabel import orientations
+from nibabel.affines import apply_affine, from_matvec
 from numpy.typing import ArrayLike, NDArray
 
 from inference.errors import ImagingError
-
-# nibabel would load pydicom and all its codecs, for a header extension that we never read: a third
-# of a cold `segjury compare`. No thread of ours can meet the gap, as every module that imports
-# pydicom lies in `inference.formats`, which first waits for this one.
-_hide_pydicom = "pydicom" not in sys.modules
-try:
-    sys.modules.setdefault("pydicom", None)  # type: ignore[arg-type]
-    from nibabel import orientations
-    from nibabel.affines import apply_affine, from_matvec
-finally:
-    if _hide_pydicom:
-        del sys.modules["pydicom"]
 
 Array = NDArray[Any]
 Box = tuple[slice, ...]
@@ -59,6 +48,11 @@ class Volume:
     def spacing_mm(self) -> tuple[float, float, float]:
         i, j, k = np.linalg.norm(self.affine[:3, :3], axis=0).tolist()
         return i, j, k
+
+    @property
+    def voxel_ml(self) -> float:
+        """By the determinant, since a tilted voxel is smaller than its sides' product."""
+        return abs(float(np.linalg.det(self.affine))) / 1000
 
     def canonical(self) -> "Volume":
         """A view of the same voxels whose axes run nearest to right, anterior and superior."""

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import ndimage
 from scipy.spatial import KDTree
 
-from inference.editing.morphology import surroundings, within
+from inference.editing.morphology import within
 from inference.errors import ImagingError
-from inference.volume import Array
+from inference.volume import Array, bounding_box
 
 MOST_EDIT_GAP_MM = 25
 _SIDEWAYS_MM = 25  # how far beside the drawn area a fault is followed
@@ -17,7 +17,7 @@ _SIDEWAYS_MM = 25  # how far beside the drawn area a fault is followed
 
 def fill_between(mask: Array, axis: int, spacing_mm: Sequence[float]) -> None:
     """Fill each run of empty slices across `axis`, in place. Drawn slices stay as they are."""
-    box = surroundings(mask, [0, 0, 0])
+    box = bounding_box(mask)
     slices = np.moveaxis(mask[box or np.s_[:0]], axis, 0)
     gaps = _gaps(slices)
     if not gaps:
@@ -34,7 +34,7 @@ def fill_edits(mask: Array, before: Array, axis: int, spacing_mm: Sequence[float
 
     Those slices gain only what joins an addition, and lose only what joins a removal.
     """
-    box = surroundings(mask | before, [0, 0, 0]) or np.s_[:0]
+    box = bounding_box(mask | before) or np.s_[:0]
     slices, old = (np.moveaxis(each[box], axis, 0) for each in (mask, before))
     step_mm, pixel_mm = spacing_mm[axis], np.delete(spacing_mm, axis)
     gaps = [gap for gap in _gaps(slices != old) if np.ptp(gap) * step_mm <= MOST_EDIT_GAP_MM]

@@ -6,7 +6,7 @@ import numpy as np
 
 from inference.editing.morphology import box_counts, surroundings
 from inference.errors import ImagingError
-from inference.volume import Volume, place_on
+from inference.volume import Volume, bounding_box, place_on
 
 
 @dataclass(frozen=True)
@@ -32,14 +32,13 @@ def edit_sizes(before: Volume, after: Volume) -> EditSizes:
     if box is None:
         return EditSizes(0.0, 0.0, 0, 0.0)
     old, new = old[box], new[box]
-    voxel_ml = abs(float(np.linalg.det(after.affine))) / 1000
     path_mm = 0.0
     for axis in (0, 1):
         was, now = (np.diff(m.astype(np.int8), axis=axis, prepend=0, append=0) for m in (old, new))
         path_mm += np.count_nonzero((now != 0) & (now != was)) * after.spacing_mm[1 - axis]
     return EditSizes(
-        added_ml=int(np.count_nonzero(new & ~old)) * voxel_ml,
-        removed_ml=int(np.count_nonzero(old & ~new)) * voxel_ml,
+        added_ml=int(np.count_nonzero(new & ~old)) * after.voxel_ml,
+        removed_ml=int(np.count_nonzero(old & ~new)) * after.voxel_ml,
         slices_touched=int(np.count_nonzero((old != new).any(axis=(0, 1)))),
         added_path_mm=float(path_mm),
     )
@@ -50,7 +49,7 @@ def remove_border(mask: Volume, size: int) -> Volume:
     if size < 1 or size % 2 == 0:
         raise ImagingError(f"the cube's side must be an odd number of voxels, not {size}")
     inside = mask.array != 0
-    box = surroundings(inside, (0, 0, 0))
+    box = bounding_box(inside)
     if box is not None:
         inside[box] = box_counts(inside[box], [size // 2] * 3, "constant") == size**3
     return Volume(inside, mask.affine)

@@ -50,7 +50,6 @@ def compare(
         hausdorff, mean = float(pooled.max()), float(pooled.mean())
         # In single precision, as in MONAI, so that rounding cannot push a tie outside.
         surface_dice = float((pooled.astype(np.float32) <= np.float32(tolerance_mm)).mean())
-    voxel_ml = abs(float(np.linalg.det(reference.affine))) / 1000
     return Comparison(
         dice=2 * shared / total if total else None,
         jaccard=shared / (total - shared) if total else None,
@@ -61,8 +60,8 @@ def compare(
         mean_surface_distance_mm=mean,
         surface_dice=surface_dice,
         surface_dice_tolerance_mm=tolerance_mm,
-        reference_volume_ml=in_truth * voxel_ml,
-        candidate_volume_ml=in_other * voxel_ml,
+        reference_volume_ml=in_truth * reference.voxel_ml,
+        candidate_volume_ml=in_other * reference.voxel_ml,
     )
 
 

@@ -56,8 +56,7 @@ def _warnings(
     for target, mask in masks.items():
         name = f"“{plan.uses[target][0].name}”"
         yield from (f"{name}: {note}" for note in mask.notes)
-        voxel_ml = abs(np.linalg.det(mask.volume.affine)) / 1000
-        volume_ml = np.count_nonzero(mask.volume.array) * voxel_ml
+        volume_ml = np.count_nonzero(mask.volume.array) * mask.volume.voxel_ml
         if not volume_ml:
             yield f"{name} is empty."
         elif target != LESION and targets.is_liver and not LIVER_ML[0] <= volume_ml <= LIVER_ML[1]:

@@ -93,3 +93,9 @@ def test_modality_of_the_phantom(phantom):
 )
 def test_modality_of_real_scans(shared, case, modality):
     assert guess_modality(read_image(shared / "data" / case / "image.nii.gz")) == modality
+
+
+def test_a_tilted_voxel_holds_its_base_times_its_height():
+    affine = np.diag([1.0, 2.0, 5.0, 1.0])
+    affine[1, 2] = 3
+    assert Volume(np.zeros((2, 2, 2)), affine).voxel_ml == pytest.approx(0.01)
