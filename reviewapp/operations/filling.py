@@ -28,12 +28,12 @@ from reviewapp.imports.models import Import
 from reviewapp.jobs.models import Job
 from reviewapp.jobs.registry import BATCH
 from reviewapp.operations import folders, tables
-from reviewapp.operations.archives import ArchiveError, Member
+from reviewapp.operations.archives import CHUNK_BYTES, ArchiveError, Member
 from reviewapp.studies.models import Study
 
 NOT_BACKED_UP = "its upload had not been read when the site was backed up. Upload it again."
 _WRITERS = 8  # each mostly waits for the disk or the bucket
-_IN_MEMORY_BYTES = 4 * 2**20
+_IN_MEMORY_BYTES = 32 * 2**20
 
 
 class NewSite:
@@ -41,7 +41,7 @@ class NewSite:
         self.notices: list[str] = []
         self.folders: set[str] = set()
         self._loader, self._pool = loader, pool
-        self._saves: deque[Future[None]] = deque()
+        self._saves: deque[tuple[Future[None], int]] = deque()
 
     def take(self, member: Member) -> None:
         if member.name.startswith("database/"):
@@ -53,12 +53,13 @@ class NewSite:
             held = SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=scratch)  # noqa: SIM115
             for chunk in member.chunks():
                 held.write(chunk)
-            self._saves.append(self._pool.submit(_save, name, held))
-            self.await_saves(2 * _WRITERS)
+            self._saves.append((self._pool.submit(_save, name, held), member.size))
+            while len(self._saves) > 64 or sum(size for _, size in self._saves) > _IN_MEMORY_BYTES:
+                self._saves.popleft()[0].result()
 
-    def await_saves(self, but: int = 0) -> None:
-        while len(self._saves) > but:
-            self._saves.popleft().result()
+    def await_saves(self) -> None:
+        for save, _ in self._saves:
+            save.result()
 
     def remove_files(self) -> None:
         for folder in self.folders:
@@ -69,7 +70,9 @@ def _save(name: str, content: IO[bytes]) -> None:
     try:
         with content:
             content.seek(0)
-            default_storage.save(name, File(content))
+            file = File(content)
+            file.DEFAULT_CHUNK_SIZE = CHUNK_BYTES
+            default_storage.save(name, file)
     except OSError as error:
         raise Refusal(f"The stored file {name} cannot be written: {error.strerror}.") from None
 
