@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -129,7 +129,7 @@ def _make_mask(attempt: Attempt, step: Step, folder: str) -> None:
 
 def store_mask_files(mask: Mask, voxels: Volume) -> None:
     """Write the voxels and what the viewer draws, by the one recipe for every source."""
-    mask.provenance = {**mask.provenance, "software": f"segjury {settings.VERSION}"}
+    mask.provenance = {**mask.provenance, "software": _software()}
     _store(voxels, mask.voxel_file)
     contour = encode_contour(voxels)
     default_storage.save(mask.contour_file, ContentFile(contour.data))
@@ -156,7 +156,7 @@ def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made
     card = _card_of(step.arm)
     _require_version(step.arm, card.version)
     scratch = settings.FILE_UPLOAD_TEMP_DIR
-    voxels, record = segment_and_record(
+    voxels, record = _made_before(step.case, card) or segment_and_record(
         image, card.name, step.case.modality, attempt.report, scratch
     )
     _require_version(step.arm, record["version"])  # it may have been replaced meanwhile
@@ -165,6 +165,34 @@ def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made
     if "warning" in record:  # without its volume, which nobody may see before unblinding
         mask.notes = ["the network may have found no whole liver: check that the scan shows one"]
     return voxels, record
+
+
+def _made_before(case: Case, card: Card) -> Made | None:
+    """What this model made of this very scan for another case. The new mask gets its own files.
+
+    The checksum covers the scan's geometry, which its fingerprint does not.
+    """
+    if card.kind == "command":  # its version covers the card, and the program may have changed
+        return None
+    earlier = Mask.objects.filter(
+        case__fingerprint=case.fingerprint,
+        case__checksum=case.checksum,
+        case__modality=case.modality,
+        kind=Mask.Kind.ARM,
+        arm__source=Arm.Source.NETWORK,
+        provenance__model=card.name,
+        provenance__version=card.version,
+        provenance__software=_software(),
+    ).first()
+    with suppress(FileNotFoundError, ImagingError):  # it may be erased at any moment
+        if earlier and folder_checksum(earlier.folder) == earlier.checksum:
+            earlier.provenance.pop("trained_on_scan", None)  # today's card decides that
+            return read_stored(read_mask, earlier.voxel_file), earlier.provenance
+    return None
+
+
+def _software() -> str:
+    return f"segjury {settings.VERSION}"
 
 
 def _card_of(arm: Arm) -> Card:
