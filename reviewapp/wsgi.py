@@ -2,7 +2,6 @@
 
 import logging
 import time
-from collections.abc import Iterable
 from http import HTTPMethod
 from wsgiref.types import StartResponse, WSGIEnvironment
 
@@ -18,7 +17,7 @@ log = logging.getLogger("reviewapp.requests")
 
 
 class Site(WSGIHandler):
-    def __call__(self, environ: WSGIEnvironment, respond: StartResponse) -> Iterable[bytes]:
+    def __call__(self, environ: WSGIEnvironment, respond: StartResponse) -> HttpResponseBase:
         # A declared proxy has had its say by now. No library below may believe anyone else.
         environ.pop("HTTP_X_FORWARDED_FOR", None)
         return super().__call__(environ, respond)

@@ -62,7 +62,8 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
         file.seek(0)
 
     def _open(self, name: str, mode: str = "rb") -> File[bytes]:
-        file = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=settings.FILE_UPLOAD_TEMP_DIR)  # noqa: SIM115
+        scratch = str(settings.FILE_UPLOAD_TEMP_DIR)
+        file = SpooledTemporaryFile(IN_MEMORY_BYTES, dir=scratch)  # noqa: SIM115
         self._download(name, file)
         return File(file, name)
 

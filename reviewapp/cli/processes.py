@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import os
+import pkgutil
 import signal
 import sys
 import threading
@@ -37,12 +38,10 @@ def _follow_parent() -> None:
     threading.Thread(target=follow, daemon=True).start()
 
 
-def _application() -> Callable[..., Any]:
+def _application(target: str) -> Any:
     """Runs in each of granian's own children, which would otherwise outlive it on the port."""
     _follow_parent()
-    from reviewapp.wsgi import application
-
-    return application
+    return pkgutil.resolve_name(target)
 
 
 def _web(listener: Listener) -> None:
@@ -66,7 +65,7 @@ def _web(listener: Listener) -> None:
         log_dictconfig=LOGGING,
         respawn_failed_workers=True,
         workers_kill_timeout=3,
-    ).serve(target_loader=_application, wrap_loader=False)
+    ).serve(target_loader=_application)
 
 
 def _worker(queue: str) -> None:

@@ -1,5 +1,6 @@
 """Run by test_offline.py, in a network namespace of its own."""
 
+import errno
 import fcntl
 import json
 import os
@@ -7,6 +8,8 @@ import re
 import socket
 import struct
 from pathlib import Path
+
+import numpy as np
 
 from tests.importing import BOTH, as_files, patient
 from tests.server import running
@@ -47,8 +50,12 @@ def visit_pages(person, *paths):
             person.get(asset)
 
 
-def test_a_whole_case(tmp_path):
+def test_a_whole_case(tmp_path, monkeypatch):
+    with socket.socket() as probe:  # while even loopback is down, to see that it is counted
+        assert probe.connect_ex(("127.0.0.1", 1)) == errno.ENETUNREACH
+    assert attempts_to_leave() == 1
     raise_loopback()
+    monkeypatch.setattr("tests.importing.COARSE", np.diag([4.0, 4.0, 10.0, 1.0]))  # for speed
     home = tmp_path / "home"
     os.umask(0)
     home.mkdir()
@@ -79,7 +86,7 @@ def test_a_whole_case(tmp_path):
         stored = list(home.rglob("*"))
         assert {"segjury.sqlite3-wal", "image.nii.gz"} < {path.name for path in stored}
         assert [path for path in stored if path.exists() and path.stat().st_mode & 0o077] == []
-    assert attempts_to_leave() == 0
+    assert attempts_to_leave() == 1
 
     lines = [line for line in server.log.read_text().splitlines() if server.url not in line]
     assert "api-import-bytes" in {json.loads(line).get("route") for line in lines}

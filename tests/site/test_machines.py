@@ -27,6 +27,8 @@ from reviewapp.cli.models import models
 from reviewapp.imports import buckets, purging
 from reviewapp.imports.models import Import
 from reviewapp.jobs import leases
+from reviewapp.operations.backups import back_up
+from reviewapp.operations.encryption import Keys
 from tests import importing
 from tests.importing import BOTH, LIVER, Batch, as_files, filled, folder, patient, zipped
 from tests.server import SEGJURY, Server, environment, eventually, free_port, launch
@@ -135,6 +137,34 @@ def test_an_object_is_private_and_a_missing_one_is_as_on_a_disk(world, store):
     assert browser_session().get(f"{store.endpoint}/files/a/b/scans/x").status_code == 403
     with pytest.raises(FileNotFoundError):
         default_storage.open("scans/y")
+
+
+def test_a_backup_moves_a_site_from_one_bucket_to_another(world, store, tmp_path):
+    world.add_case()
+    back_up(path=tmp_path / "backup", keys=Keys(), progress=lambda fraction: None)
+    given = environment(tmp_path / "home", **store.variables)
+    subprocess.run([SEGJURY, "restore", tmp_path / "backup"], env=given, check=True)
+    held = store.contents("files")
+    old = {key.removeprefix("a/b/"): held[key] for key in held if key.startswith("a/b/")}
+    assert len(old) > 5
+    assert old == {
+        key.removeprefix("liver/"): held[key] for key in held if key.startswith("liver/")
+    }
+
+
+def test_a_shared_folder_may_be_mounted_at_another_path_for_each_job(site, settings, tmp_path):
+    def mount(name):
+        store = {**settings.STORAGES["staging"], "OPTIONS": {"location": tmp_path / name}}
+        settings.STORAGES = settings.STORAGES | {"staging": store}
+
+    (tmp_path / "here").mkdir()
+    mount("here")
+    world = World(cases=0, readers=0)
+    batch = Batch(world, as_files("a", patient(1, BOTH)) | folder("b", 2))
+    (tmp_path / "here").rename(tmp_path / "there")
+    mount("there")
+    batch.finish()
+    assert world.states() == {"C001": "ready", "C002": "ready"}
 
 
 class Machines(ExitStack):
