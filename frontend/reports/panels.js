@@ -13,7 +13,7 @@ import { DPI } from "./png.js";
 /** @typedef {{ size: number[], slots: number[], pins: Pin[] }} Content */
 
 export const PIXELS_PER_POINT = DPI / 72;
-export const FONT = "9px Arial, Helvetica, sans-serif";
+const FONT = "9px Arial, Helvetica, sans-serif";
 const PIN_SCALE = 0.6;
 const LOADING = "The view is still loading. Try again in a moment.";
 
@@ -38,8 +38,7 @@ export function slicePanel(scene, plane, { size, slots, pins }) {
   if (!masks || picture.state === "missing") throw new Error(LOADING);
   const fits = grid.crop(plane).map(({ mm }, n) => size[n] / mm);
   const scale = Math.min(...fits) * scene.frameOf(plane).zoom;
-  const [x, y] = scene.offsetIn(plane, [0, 0, 0]).map((mm, n) => size[n] / 2 + mm * scale);
-  const [across, down] = [plane.across, plane.down].map((axis) => -grid.spacing[axis] * scale);
+  const { x, y, across, down } = scene.placement(plane, size, scale);
   const context = sheet(size, "#000");
   context.save();
   context.transform(across, 0, 0, down, x, y);

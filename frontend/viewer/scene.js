@@ -2,6 +2,7 @@
 /** @import { CaseData } from "./case-data.js" */
 /** @import { Plane } from "./grid.js" */
 /** @import { ModelPane } from "./model-pane.js" */
+/** @import { Placement } from "./outline.js" */
 /** @import { SlicePane } from "./slice-pane.js" */
 /** @import { GreyWindow, Header } from "./wire.js" */
 import { FIRST_CAMERA, STANDARD_VIEWS } from "./camera.js";
@@ -143,6 +144,16 @@ export class Scene {
     return grid
       .crop(plane)
       .map(({ axis, middle }, n) => pan[n] + (middle - point[axis]) * grid.spacing[axis]);
+  }
+
+  /**
+   * Where a plane's voxels fall in a picture of this size, with `scale` of its units to the mm.
+   * @type {(plane: Plane, size: number[], scale: number) => Placement}
+   */
+  placement(plane, size, scale) {
+    const [x, y] = this.offsetIn(plane, [0, 0, 0]).map((mm, n) => size[n] / 2 + mm * scale);
+    const { spacing } = this.grid;
+    return { x, y, across: -spacing[plane.across] * scale, down: -spacing[plane.down] * scale };
   }
 
   /**

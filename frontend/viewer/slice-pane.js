@@ -1,6 +1,6 @@
 /** @import { Drag } from "./gestures.js" */
 /** @import { Plane } from "./grid.js" */
-/** @import { Loop, Placement } from "./outline.js" */
+/** @import { Loop } from "./outline.js" */
 /** @import { Scene } from "./scene.js" */
 /** @import { SlicePicture } from "./slice-picture.js" */
 import { contextOf, Inputs, make, setText } from "./dom.js";
@@ -111,15 +111,8 @@ export class SlicePane extends Pane {
     return Math.min(...fits) * this.scene.frameOf(this.plane).zoom;
   }
 
-  /** @returns {Placement} */
   #placement() {
-    const scale = this.#scale();
-    const { scene, plane, size } = this;
-    const [x, y] = scene.offsetIn(plane, [0, 0, 0]).map((mm, n) => size[n] / 2 + mm * scale);
-    const [across, down] = [plane.across, plane.down].map(
-      (axis) => -scene.grid.spacing[axis] * scale,
-    );
-    return { x, y, across, down };
+    return this.scene.placement(this.plane, this.size, this.#scale());
   }
 
   /** @param {number[]} point on the grid */

@@ -44,6 +44,10 @@ def test_from_the_results_to_a_pin_and_a_figure(page_of):
 
     page.get_by_role("checkbox", name="small corrected by R1").check()
     page.get_by_role("checkbox", name="large", exact=True).uncheck()
+    names = page.locator("[data-view=models] .viewer-letter")
+    expect(names).to_have_text(["small", "small corrected by R1 (round 2)"])
+    short, long = (name.bounding_box()["height"] for name in names.all())
+    assert long == short  # a second line would lie over the model
     page.get_by_role("group", name="Layout").get_by_role("button", name="3D").click()
     expect(page.get_by_role("img", name="3D model, contour small corrected")).to_be_visible()
     expect(page.get_by_text("Loading…")).to_have_count(0)
