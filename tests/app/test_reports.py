@@ -227,7 +227,7 @@ def test_the_exports_give_the_page_s_numbers_with_the_protocol_s_arms(tmp_path):
     assert "<svg" in page(world, "votes.svg?of=0123456789abcdef")
     logged = [entry.details["file"] for entry in Entry.objects.filter(action="exported")]
     files = ["ratings.csv", "data.xlsx", "geometry.csv", "report.pdf", "votes.svg", "votes.png"]
-    assert sorted(logged) == sorted(files)
+    assert sorted(logged) == sorted([*files, "results.json"])
 
 
 def test_the_protocol_states_the_plan_and_tests_a_machine_against_a_person_by_default():
