@@ -10,13 +10,17 @@ from django.test import Client
 from django.urls import get_resolver, path
 
 from reviewapp.cases.models import Mask
-from reviewapp.web.middleware import CONTENT_POLICY
 from tests.app.permissions import COORDINATORS, EVERYONE, PERMISSIONS, TOKENS, stated_for
 from tests.endpoints import full_study, routes, token_in
 from tests.signing_in import an_operator
 from tests.world import Person, World
 
 OBJECT_IDS = {"arm_id", "question_id", "invitation_id", "import_id", "mask_id", "code"}
+POLICY = (
+    "default-src 'self'; object-src 'none'; base-uri 'none'; form-action 'self'; "
+    "frame-ancestors 'none'"
+)
+PICTURE_POLICY = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 INLINE_OR_FOREIGN = re.compile(
     r"""<style|<script(?![^>]*(?:src=|application/json))|<[^<>]*\s(?:style|on\w+)=
     |<[^<>]*\s(?:src|href|action)="(?:\w+:)?//""",
@@ -109,7 +113,8 @@ def let_in(route, response):
 
 
 def check_the_page_policy(url, response):
-    assert response["Content-Security-Policy"].startswith(CONTENT_POLICY), url
+    picture = "svg" in response.get("Content-Type", "")
+    assert response["Content-Security-Policy"] == (PICTURE_POLICY if picture else POLICY), url
     assert "no-store" in response["Cache-Control"], url
     if "html" in response.get("Content-Type", ""):
         assert not INLINE_OR_FOREIGN.search(response.text), url

@@ -111,6 +111,5 @@ def test_schemathesis_finds_no_server_error(site, tools_run_at_once):
                 reached[operation.label] += response.status_code not in (401, 403, 404)
                 if response.status_code >= 500:
                     errors[operation.label, repr(response.exc_info and response.exc_info[1])] = sent
-    print("SENT", reached.total(), len(operations))
     assert not errors, "\n".join(map(str, errors.items()))
     assert [each.label for each in operations if not reached[each.label]] == []
