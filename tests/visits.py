@@ -8,7 +8,7 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from benchmarks.pages import multiply
 from reviewapp.accounts.services import allow_to_coordinate
-from reviewapp.allocation.models import Assignment
+from reviewapp.allocation.models import Assignment, Slot
 from reviewapp.cases.copies import _saved_copy
 from reviewapp.cases.models import Case, Mask
 from reviewapp.corrections.models import Correction
@@ -118,8 +118,10 @@ class Tour:
         made = {c.mask.arm_id: c for c in Correction.objects.filter(assignment__case=self.first)}
         others = self.assignments("correct").exclude(case=self.first)
         with transaction.atomic():
-            for each in others.prefetch_related("slots__mask"):
-                parent = each.slots.all()[0].mask
+            for slot in Slot.objects.filter(assignment__in=others).select_related(
+                "assignment", "mask"
+            ):
+                each, parent = slot.assignment, slot.mask
                 like = made[parent.arm_id]
                 mask = _saved_copy(like.mask, case_id=each.case_id, parent=parent)
                 _saved_copy(like, assignment=each, mask=mask, job=None)
