@@ -1,5 +1,7 @@
 """The Celery application: Redis when it is named, else a queue inside the worker's process."""
 
+from typing import Any
+
 from celery import Celery
 from django.conf import settings
 from kombu.exceptions import OperationalError
@@ -38,6 +40,7 @@ def queue_name(queue: str) -> str:
 
 def is_drained(queue: str) -> bool:
     """Whether the broker answers, and holds no message for this queue."""
+    connection: Any  # kombu's stubs lack the channel's methods
     with app.connection_for_write() as connection:
         try:
             connection.ensure_connection(max_retries=0)
