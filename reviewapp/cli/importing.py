@@ -31,7 +31,8 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     "rule",
     multiple=True,
     metavar="NAME=TARGET",
-    help="Send a structure to an uploaded arm, `reference` or `lesion`; NAME= leaves it out.",
+    help="Send a structure to an uploaded arm, `reference` or `lesion`. NAME= leaves it out, and "
+    "NAME=+ARM adds it to that arm's mask.",
 )
 @click.option("--acquisition", type=click.IntRange(1), help="Where a series holds several.")
 @click.option("--sheet", type=_FILE, help="Groups and contour authors, as CSV or XLSX.")

@@ -64,6 +64,20 @@ class Targets:
     def called(self, name: str) -> str | None:
         return next((target for target in self.roles if plain(target) == plain(name)), None)
 
+    @cached_property
+    def additions(self) -> dict[str, tuple[str, bool]]:
+        """Targets that join a name to a mask: that mask, and whether the name is a lesion too."""
+        return {
+            f"{LESION * is_lesion}+{mask}": (mask, is_lesion)
+            for mask in self.roles
+            for is_lesion in (False, True)
+            if mask != LESION
+        }
+
+    def chosen(self, given: str) -> str | None:
+        every = (*self.roles, *self.additions)
+        return next((target for target in every if plain(target) == plain(given)), None)
+
     def suggest(self, name: str) -> str:
         if name not in self._suggested:  # the same few names come with every case
             self._suggested[name] = self._suggest(name)

@@ -52,7 +52,6 @@ def _review(table: Table, page_number: str | None) -> dict[str, Any]:
     # By what is suggested, so that a name does not move when its choice changes.
     rule.sort(key=lambda line: -table.targets.relevance(line.name))
     unused = (line for line in table.sheet if line.row not in table.sheet_rows_used)
-    arms = [(arm.name, f"Arm: {arm.name}") for arm in table.targets.arms]
     return {
         "page": page,
         "rows": [(row, table.choices.of(row.found), _exceptions(table, row)) for row in page],
@@ -61,11 +60,20 @@ def _review(table: Table, page_number: str | None) -> dict[str, Any]:
         "warned": sum(bool(row.warnings) for row in rows if row.verdict in (NEW, COMPLETES)),
         "rule": rule[:NAMES_IN_VIEW],
         "more_names": rule[NAMES_IN_VIEW:],
-        "targets": [(UNUSED, "Not used"), *arms, (REFERENCE, "Reference"), (LESION, "Lesions")],
+        "targets": _options(table.targets),
         "choices": table.choices,
         "unmatched": [line.row for line in unused if not cases_named(table.study, line)],
         "asides": asides_in(table.space),
     }
+
+
+def _options(targets: Targets) -> list[tuple[str, str]]:
+    arms = [(arm.name, f"Arm: {arm.name}") for arm in targets.arms]
+    additions = [
+        (target, f"Lesions, and part of {mask}" if is_lesion else f"Part of {mask}")
+        for target, (mask, is_lesion) in targets.additions.items()
+    ]
+    return [(UNUSED, "Not used"), *arms, (REFERENCE, "Reference"), (LESION, "Lesions"), *additions]
 
 
 def _exceptions(table: Table, row: Row) -> list[tuple[str, str | None]]:

@@ -81,11 +81,17 @@ def plan_for(found: Found, choices: Choices, targets: Targets) -> Plan:
         )
 
     named: dict[str, list[Contour]] = defaultdict(list)
+    added: dict[str, list[Contour]] = defaultdict(list)
     for contour in found.contours:
         target = exceptions.get(plain(contour.name), choices.target(contour.name, targets))
+        if target not in targets.roles and target in targets.additions:
+            mask, is_lesion = targets.additions[target]
+            added[mask].append(contour)
+            target = LESION if is_lesion else UNUSED
         if target != UNUSED:
             insort(named[target], contour, key=precedence)
-    uses = {t: named[t] if t == LESION else named[t][:1] for t in targets.roles if t in named}
+    parts = {t: named[t] if t == LESION else named[t][:1] + added[t] for t in targets.roles}
+    uses = {target: contours for target, contours in parts.items() if contours}
     settled = {LESION, *exceptions.values()}
     rivals = {t: named[t][1:] for t in uses if t not in settled and len(named[t]) > 1}
     several = len(found.sources) > 1

@@ -95,7 +95,7 @@ def ruled(rule: dict[str, str], changes: list[dict[str, Any]], targets: Targets)
     merged: dict[str, str | None] = dict(rule)
     for change in changes:
         given = change["target"]
-        target = given if given in (None, UNUSED) else targets.called(given)
+        target = given if given in (None, UNUSED) else targets.chosen(given)
         if given and not target:
             raise Refusal(f"“{given}” is none of {', '.join(targets.roles)}.")
         merged[plain(change["name"])] = target

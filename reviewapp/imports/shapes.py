@@ -46,7 +46,8 @@ class NameChoice(Shape):
     target = fields.CharField(
         allow_blank=True,
         allow_null=True,
-        help_text="An uploaded arm, `reference` or `lesion`. Blank: not used. Null: as suggested.",
+        help_text="An uploaded arm, `reference` or `lesion`. `+ARM` adds it to that arm's mask, "
+        "and `lesion+ARM` also makes it a lesion. Blank: not used. Null: as suggested.",
     )
 
 

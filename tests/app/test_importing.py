@@ -68,6 +68,18 @@ def test_what_a_name_suggests(target, names):
     assert {n: Targets(arms, "liver").suggest(n) for n in names} == dict.fromkeys(names, target)
 
 
+def test_structures_are_joined_into_one_arm(world):
+    lobe, tumour = np.s_[1:5, 4:16, 1:5], np.s_[21:23, 8:10, 2:4]
+    structures = {"Liver": SMALLER, "Left lobe": lobe, "GTV": tumour, "Auto": LIVER}
+    batch = Batch(world, as_files("a", patient(1, structures)))
+    batch.choose(names={"Auto": "large", "Left lobe": "+Small", "GTV": "lesion+small"})
+    assert batch.rows()[0]["warnings"] == []
+    batch.finish()
+    assert np.array_equal(stored(1, "small"), filled(SMALLER, lobe, tumour))
+    assert np.array_equal(stored(1, "large"), filled(LIVER))
+    assert np.array_equal(stored(1, "lesions"), filled(tumour))
+
+
 def test_an_export_becomes_cases_by_one_rule_with_an_exception(world):
     first = patient(
         1, {"Liver": SMALLER, "Auto": LIVER, "GTV1": SPOT, "GTV2": np.s_[1:3, 1:3, 1:2]}
