@@ -72,8 +72,25 @@ def conduct(study: Study) -> stats.Conduct:
         blind_rounds=tuple(round.number for round in rounds if round not in revealed),
         late_work=late_answers + counting.filter(correction__late=True).count(),
         training_overlap=tuple(study_warnings(study, joined_only=True)),
+        repeats=_repeats(study),
         opened=_day(study.opened_at),
         unblinded=_day(study.unblinded_at),
+    )
+
+
+def _repeats(study: Study) -> str:
+    counted = study.cases.filter(excluded_reason="", practice=False).exclude(admitted_at=None)
+    seen: set[str] = set()
+    repeats = []
+    for hashes in counted.values_list("fingerprint", "patient_hash"):
+        repeats.append(not seen.isdisjoint(hashes))
+        seen.update(filter(None, hashes))
+    if not any(repeats):
+        return ""
+    return (
+        f"{sum(repeats)} of {len(repeats)} cases repeat{'s' * (sum(repeats) == 1)} the scan or the "
+        "patient of another. Each is counted as a patient of its own, so the intervals may be "
+        "too narrow and the p values too small."
     )
 
 

@@ -178,6 +178,7 @@ class Conduct:
     training_overlap: tuple[str, ...] = ()  # sentences on the cases that trained an arm
     withdrawn: int = 0
     withdrawn_once_revealed: int = 0
+    repeats: str = ""  # a sentence on the cases that share a scan or a patient
 
 
 @dataclass(frozen=True)

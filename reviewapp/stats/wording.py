@@ -138,6 +138,14 @@ def counted(number: float, noun: str) -> str:
     return f"{number:g} {noun}{'' if number == 1 else 's'}"
 
 
+def time_span(days: float) -> str:
+    """In the largest unit that it fills: a trial run's washout is a minute, not 0.000694 days."""
+    for unit, per_day in (("day", 1), ("hour", 24), ("minute", 1440), ("second", 86400)):
+        if (count := round(days * per_day, 2)) >= 1:
+            return counted(count, unit)
+    return "0 days"
+
+
 def listed(items: Iterable[object]) -> str:
     *most, last = [*map(str, items)] or [""]
     return f"{', '.join(most)} and {last}" if most else last

@@ -4,6 +4,7 @@ from django.db import models
 from django.db.models.functions import Lower
 
 from reviewapp.accounts.models import User
+from reviewapp.stats.wording import time_span
 
 
 class Specialty(models.TextChoices):
@@ -178,6 +179,10 @@ class Round(models.Model):
     @property
     def washout_days(self) -> float:
         return self.washout / timedelta(days=1)
+
+    @property
+    def washout_text(self) -> str:
+        return time_span(self.washout_days)
 
 
 class Question(models.Model):

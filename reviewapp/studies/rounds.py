@@ -10,6 +10,7 @@ from django.utils import timezone
 from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
 from reviewapp.errors import Refusal
+from reviewapp.stats.wording import time_span
 from reviewapp.studies.access import BLINDED, lock
 from reviewapp.studies.models import Membership, Role, Round, Study, Task
 from reviewapp.studies.people import active_readers
@@ -61,7 +62,7 @@ def change_round(*, round: Round, by: User, reason: str = "", **plan: Any) -> No
         if round.washout_days < washout_days:
             if not reason:
                 raise Refusal("Give a reason for shortening the washout. The results state it.")
-            what = f"{round}: washout cut from {washout_days:g} to {round.washout_days:g} days"
+            what = f"{round}: washout cut from {time_span(washout_days)} to {round.washout_text}"
             study.deviations.create(what=what, reason=reason, by=by)
     audit.record(by, "round changed", study.pk, round=round.number, fields=" ".join(plan))
 

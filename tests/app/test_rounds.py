@@ -75,7 +75,7 @@ def test_shortening_a_washout_needs_a_reason_which_the_results_state():
     world.coordinator.patch(url, washout_days=0, reason="Reader is leaving")
     reader.read_round(2)
     world.unblind()
-    assert "washout cut from 30 to 0 days" in results_page(world)
+    assert "washout cut from 30 days to 0 days" in results_page(world)
     assert "Reader is leaving" in results_page(world)
 
 

@@ -52,7 +52,7 @@ def warnings(results: Results) -> Iterator[str]:
     if study.conduct and study.conduct.interim:
         yield "These are interim results, of released rounds only. Geometry waits for unblinding."
     if study.conduct:
-        yield from study.conduct.training_overlap
+        yield from filter(None, (*study.conduct.training_overlap, study.conduct.repeats))
     if study.unmeasured:
         yield f"Geometry is incomplete: {counted(study.unmeasured, 'case')} not yet fully measured."
     size = study.protocol.sample_size if study.protocol else None

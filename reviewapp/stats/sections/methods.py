@@ -9,7 +9,7 @@ from reviewapp.stats.planning import POWER, cases_needed
 from reviewapp.stats.protocol import Protocol, Round
 from reviewapp.stats.results import Results
 from reviewapp.stats.sections.conduct import analysed_cases
-from reviewapp.stats.wording import CLOCKS, counted, listed, percent, sentences
+from reviewapp.stats.wording import CLOCKS, counted, listed, percent, sentences, time_span
 
 DESIGNS = {"preference": "preference study", "panel": "surgical planning panel"}
 
@@ -110,14 +110,14 @@ def _round(round: Round) -> str:
     )
     washout = ""
     if round.washout_days:
-        washout = f", at least {counted(round.washout_days, 'day')} after last seeing the scan"
+        washout = f", at least {time_span(round.washout_days)} after last seeing the scan"
     return f"In round {round.number}, {who} {doing} the contours{how}{washout}."
 
 
 def _corrections(protocol: Protocol) -> str:
     order = {"crossover": "in a crossover", "fixed": "in a fixed order"}[protocol.correction_order]
     days = protocol.correction_washout_days
-    washout = f", with at least {counted(days, 'day')} between a case’s arms" if days else ""
+    washout = f", with at least {time_span(days)} between a case’s arms" if days else ""
     return (
         f"Arms are corrected one at a time, {order}{washout}. The primary measure of effort is "
         f"{CLOCKS[protocol.primary_time]}. {_CLOCK} The editor’s level-set tool is "
