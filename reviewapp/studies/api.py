@@ -1,6 +1,6 @@
 """The coordinators' endpoints that touch the protocol and the invitations alone."""
 
-from django.db.models import prefetch_related_objects
+from django.db.models import Exists, OuterRef, prefetch_related_objects
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
@@ -83,6 +83,17 @@ class ReleaseRoundView(StudyView):
 
 
 class InvitationsView(StudyView):
+    @extend_schema(responses=shapes.InvitationState(many=True))
+    def get(self, request: Request, study_id: int) -> Response:
+        """The links made so far, oldest first, and who joined by each."""
+        codes = {(each.user_id, each.role): each.code for each in self.study.members.all()}
+        usable = Exists(people.usable_invitations().filter(pk=OuterRef("pk")))
+        states = [
+            {**each, "member": codes.get((each["used_by_id"], each["role"]))}
+            for each in self.study.invitations.annotate(usable=usable).order_by("pk").values()
+        ]
+        return Response(shapes.InvitationState(states, many=True).data)
+
     @extend_schema(request=shapes.NewInvitation, responses={201: shapes.InvitationShape})
     def post(self, request: Request, study_id: int) -> Response:
         """Make a link with which one person joins the study."""

@@ -211,3 +211,10 @@ class InvitationShape(Shape):
     id = fields.IntegerField()
     link = fields.URLField(help_text="Shown only now.")
     expires_at = fields.DateTimeField()
+
+
+class InvitationState(NewInvitation):
+    id = fields.IntegerField()
+    expires_at = fields.DateTimeField()
+    usable = fields.BooleanField(help_text="Not used, revoked or expired.")
+    member = fields.CharField(allow_null=True, help_text="The code of whoever joined by it.")
