@@ -11,6 +11,7 @@ import shutil
 import signal
 import sys
 import traceback
+from contextlib import suppress
 from pathlib import Path
 
 from reviewapp.site import prepare_site
@@ -93,13 +94,14 @@ class Steward:
 
     def fill_disk(self):
         from django.conf import settings
-        from django.db import connection
+        from django.db import OperationalError, connection
 
         if connection.vendor == "sqlite":  # or writes would go on in the room that the log has
-            connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        with (settings.HOME / "ballast").open("ab") as file:
-            if free := shutil.disk_usage(settings.HOME).free:
-                os.posix_fallocate(file.fileno(), file.tell(), free)
+            with suppress(OperationalError):  # it is full already
+                connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
+        with (settings.HOME / "ballast").open("ab", buffering=0) as file, suppress(OSError):
+            while shutil.disk_usage(settings.HOME).free:
+                file.write(bytes(2**20))
 
     def free_disk(self):
         from django.conf import settings
