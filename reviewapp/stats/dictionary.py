@@ -102,6 +102,7 @@ TABLES: dict[str, Columns] = {
         "over_segmentation": (NUMBER, "2 |C − R| / (|R| + |C|)."),
         "under_segmentation": (NUMBER, "2 |R − C| / (|R| + |C|)."),
         "hd95_mm": (NUMBER, "The larger of the two directed 95th percentiles of surface distance."),
+        "hausdorff_mm": (NUMBER, "The largest surface distance in either direction."),
         "mean_surface_distance_mm": (NUMBER, "The mean surface distance, both directions pooled."),
         "surface_dice": (NUMBER, "The share of both surfaces within the tolerance of the other."),
         "surface_dice_tolerance_mm": (NUMBER, "That tolerance."),

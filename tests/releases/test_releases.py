@@ -1,8 +1,6 @@
 """Each release's home folder and backup open whole in the current code."""
 
 import json
-import os
-import secrets
 import shutil
 import sqlite3
 import subprocess
@@ -10,13 +8,12 @@ import sys
 import tarfile
 from contextlib import closing
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import psycopg
 import pytest
 
-from tests.conftest import skip_or_fail
 from tests.server import SEGJURY, environment
+from tests.services import postgres
 
 ROOT = Path(__file__).parents[2]
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/site.json"))
@@ -56,15 +53,11 @@ runpy.run_path(sys.argv[0], run_name="__main__")"""
 
 
 @pytest.fixture
-def new_postgres():
-    if not (server := os.environ.get("SEGJURY_TEST_POSTGRES")):
-        skip_or_fail("SEGJURY_TEST_POSTGRES is not set")
-    name = f"segjury_{secrets.token_hex(6)}"
-    with psycopg.connect(server, autocommit=True) as connection:
-        connection.execute(f"CREATE DATABASE {name}")
-        connection.execute(f"ALTER DATABASE {name} SET timezone = 'Asia/Kolkata'")
-        yield urlsplit(server)._replace(path=f"/{name}").geturl()
-        connection.execute(f"DROP DATABASE {name} WITH (FORCE)")
+def new_postgres(tmp_path):
+    with postgres(tmp_path) as server:
+        with psycopg.connect(server.url, autocommit=True) as connection:
+            connection.execute("ALTER DATABASE postgres SET timezone = 'Asia/Kolkata'")
+        yield server.url
 
 
 def assert_opens_whole(release, home, python=(sys.executable,), **variables):
