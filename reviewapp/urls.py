@@ -15,8 +15,6 @@ urlpatterns = [
     path("", include("reviewapp.reports.urls")),
     path("", include("reviewapp.coordination.urls")),
     path("", include("reviewapp.operations.urls")),
-    path("", include("reviewapp.operations.study_urls")),
-    path("", include("reviewapp.operations.accounts_urls")),
 ]
 
 handler400 = outages.bad_request

@@ -18,7 +18,7 @@ def reset_account(username: str) -> None:
     from django.urls import reverse
 
     from reviewapp.accounts.models import User
-    from reviewapp.operations import accounts
+    from reviewapp.operations.accounts import services as accounts
 
     user = User.objects.filter(username=username.strip().lower()).first()
     if user is None:

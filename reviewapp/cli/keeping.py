@@ -16,7 +16,7 @@ from reviewapp.cli.importing import interruptible
 from reviewapp.errors import Refusal
 
 if TYPE_CHECKING:
-    from reviewapp.operations.encryption import Keys
+    from reviewapp.operations.backup.encryption import Keys
 
 SHORTEST_PASSPHRASE = 12
 _FILE = click.Path(dir_okay=False, path_type=Path)
@@ -76,7 +76,7 @@ def _passphrase_from(file: Path | None, confirm: bool = False) -> Callable[[], s
 
 
 def _keys_to_encrypt(recipients: Path | None, ask: bool, passphrase_file: Path | None) -> "Keys":
-    from reviewapp.operations.encryption import Keys, read_recipients
+    from reviewapp.operations.backup.encryption import Keys, read_recipients
 
     if not (ask or passphrase_file):
         return Keys(read_recipients(recipients) if recipients else ())
@@ -98,7 +98,7 @@ def backup(
 ) -> None:
     """Write the database, files, keys, presets and models to a new archive, while in use."""
     with _existing_site(), interruptible():
-        from reviewapp.operations.backups import back_up
+        from reviewapp.operations.backup.saving import back_up
 
         keys = _keys_to_encrypt(recipients_file, ask, passphrase_file)
         with progress_bar("Backing up") as progress:
@@ -120,8 +120,8 @@ def restore(
     archive: Path, identity_file: Path | None, passphrase_file: Path | None, check: bool
 ) -> None:
     """Make a new site from an archive, in SEGJURY_HOME and on SQLite or PostgreSQL."""
-    from reviewapp.operations import restoring
-    from reviewapp.operations.encryption import Keys, read_identities
+    from reviewapp.operations.backup import restoring
+    from reviewapp.operations.backup.encryption import Keys, read_identities
 
     keys = Keys(identities=read_identities(identity_file) if identity_file else ())
     if passphrase_file or sys.stdin.isatty():
@@ -146,7 +146,7 @@ def restore(
 def verify(head: str) -> None:
     """Check the audit log's chain, the allocations, the answers and every stored file."""
     with _existing_site(), progress_bar("Checking files") as progress:
-        from reviewapp.operations import verification
+        from reviewapp.operations.evidence import verification
 
         found = verification.verify(earlier_head=head.strip().lower(), progress=progress)
     for problem in found.problems:
@@ -173,7 +173,7 @@ def erase(study: int | None, case: str | None, yes: bool) -> None:
     """
     with _existing_site():
         from reviewapp.cases.models import Case, case_number
-        from reviewapp.operations import erasure
+        from reviewapp.operations.erasure import cases as erasure
 
         if study is None:
             waiting = Case.objects.exclude(withdrawal_reported_at=None).order_by("study", "number")

@@ -19,8 +19,8 @@ from reviewapp.audit.services import record
 from reviewapp.cases.models import Case, Mask
 from reviewapp.cases.storage import delete_folder, read_bytes
 from reviewapp.corrections.models import Correction, WorkingMask
-from reviewapp.operations import verification
-from reviewapp.operations.verification import verify
+from reviewapp.operations.evidence import verification
+from reviewapp.operations.evidence.verification import verify
 from reviewapp.reading.models import Answer, Submission
 from reviewapp.studies.access import lock
 from reviewapp.studies.models import Study

@@ -18,9 +18,9 @@ from hypothesis import strategies as st
 from reviewapp.cases.models import Case
 from reviewapp.cli.main import main
 from reviewapp.errors import Refusal
-from reviewapp.operations import archives, restoring, tables
-from reviewapp.operations.backups import back_up, last_backup
-from reviewapp.operations.encryption import Keys, encrypting
+from reviewapp.operations.backup import archives, restoring, tables
+from reviewapp.operations.backup.encryption import Keys, encrypting
+from reviewapp.operations.backup.saving import back_up, last_backup
 from tests.releases.test_releases import RELEASES, run
 from tests.server import SEGJURY
 from tests.world import World, case_files

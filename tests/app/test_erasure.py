@@ -23,8 +23,11 @@ from reviewapp.cases.models import Case, Exposure, Mask
 from reviewapp.corrections import handlers
 from reviewapp.corrections.models import WorkingMask
 from reviewapp.jobs.models import Job
-from reviewapp.operations import erasure, folders, scrubbing, snapshots, tables
-from reviewapp.operations.verification import verify
+from reviewapp.operations import folders
+from reviewapp.operations.backup import snapshots, tables
+from reviewapp.operations.erasure import cases as erasure
+from reviewapp.operations.erasure import scrubbing
+from reviewapp.operations.evidence.verification import verify
 from reviewapp.reports.results import report_of
 from reviewapp.studies.models import Study
 from tests.app.corrected import PIN, corrected_study

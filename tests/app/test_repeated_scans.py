@@ -7,7 +7,7 @@ from inference import read_mask
 from inference.networks import prediction
 from reviewapp.cases.models import Mask
 from reviewapp.cases.storage import delete_folder, read_stored
-from reviewapp.operations.verification import verify
+from reviewapp.operations.evidence.verification import verify
 from tests.importing import BOTH, Batch, as_files, patient
 from tests.models import write_threshold
 from tests.world import AFFINE, Person, World, ball, case_files, nifti, run_jobs, scan

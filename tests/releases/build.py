@@ -81,8 +81,8 @@ def build(target, home):
     from django.core.cache import cache
     from django.db import connection
 
-    from reviewapp.operations.backups import back_up
-    from reviewapp.operations.encryption import Keys
+    from reviewapp.operations.backup.encryption import Keys
+    from reviewapp.operations.backup.saving import back_up
     from reviewapp.operations.machines import found_site
 
     found_site()

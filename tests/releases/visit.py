@@ -72,7 +72,7 @@ def carry_on():
     from reviewapp.accounts.models import User
     from reviewapp.audit.models import Entry
     from reviewapp.coordination.setup import start_study
-    from reviewapp.operations.verification import verify
+    from reviewapp.operations.evidence.verification import verify
 
     used = set(Entry.objects.values_list("study_id", flat=True))
     assert start_study(by=User.objects.get(username="coordinator"), name="Next").pk not in used

@@ -27,8 +27,8 @@ from reviewapp.cli.models import models
 from reviewapp.imports import buckets, purging
 from reviewapp.imports.models import Import
 from reviewapp.jobs import leases
-from reviewapp.operations.backups import back_up
-from reviewapp.operations.encryption import Keys
+from reviewapp.operations.backup.encryption import Keys
+from reviewapp.operations.backup.saving import back_up
 from tests import importing
 from tests.importing import BOTH, LIVER, Batch, as_files, filled, folder, patient, zipped
 from tests.server import SEGJURY, Server, environment, eventually, free_port, launch

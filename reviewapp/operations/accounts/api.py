@@ -13,7 +13,7 @@ from reviewapp.accounts import resets, second_factor
 from reviewapp.accounts.access import ChangedInPerson, OperatorView, operator_only
 from reviewapp.accounts.models import User
 from reviewapp.accounts.services import identities, require_second_factor
-from reviewapp.operations import accounts
+from reviewapp.operations.accounts import services as accounts
 from reviewapp.studies import people
 from reviewapp.studies.models import Invitation, Role
 from reviewapp.studies.shapes import InvitationShape

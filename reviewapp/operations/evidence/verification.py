@@ -18,8 +18,9 @@ from reviewapp.audit.models import Entry
 from reviewapp.audit.registry import WITNESSES
 from reviewapp.cases.models import Case
 from reviewapp.cases.storage import folder_checksum
-from reviewapp.operations import folders, witnesses
+from reviewapp.operations import folders
 from reviewapp.operations.consistency import one_moment
+from reviewapp.operations.evidence import witnesses
 
 CASE_ERASED, STUDY_DELETED = "case erased", "study deleted"
 CUT = "No audit entry has the earlier head's hash: the log was cut short or rewritten."

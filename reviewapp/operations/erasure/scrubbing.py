@@ -9,7 +9,8 @@ from contextlib import closing
 from django.db import connection
 
 from reviewapp.cases.storage import delete_folder
-from reviewapp.operations import folders, snapshots
+from reviewapp.operations import folders
+from reviewapp.operations.backup import snapshots
 from reviewapp.operations.models import Leftover
 
 CHECKPOINT_TRIES = 20

@@ -16,7 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import AutoField, BinaryField, DurationField, Field, Model
 from isal import igzip
 
-from reviewapp.operations.archives import DAMAGED, NEWER, ArchiveError
+from reviewapp.operations.backup.archives import DAMAGED, NEWER, ArchiveError
 
 PART_BYTES = 2**21
 LARGEST_PART_BYTES = 2**29

@@ -6,7 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from reviewapp.accounts.access import OperatorView
-from reviewapp.operations.condition import condition, retry_failed_jobs
+from reviewapp.operations.condition.services import condition, retry_failed_jobs
 from reviewapp.web.api import Shape
 
 

@@ -27,8 +27,9 @@ from reviewapp.errors import Refusal
 from reviewapp.imports.models import Import
 from reviewapp.jobs.models import Job
 from reviewapp.jobs.registry import BATCH
-from reviewapp.operations import folders, tables
-from reviewapp.operations.archives import CHUNK_BYTES, ArchiveError, Member
+from reviewapp.operations import folders
+from reviewapp.operations.backup import tables
+from reviewapp.operations.backup.archives import CHUNK_BYTES, ArchiveError, Member
 from reviewapp.studies.models import Study
 
 NOT_BACKED_UP = "its upload had not been read when the site was backed up. Upload it again."

@@ -1,7 +1,5 @@
-"""The coordinators' endpoints for the audit log, erasure, archiving and deletion."""
+"""The coordinators' endpoints for erasure, archiving and deletion."""
 
-from django.http.response import HttpResponseBase
-from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers as fields
 from rest_framework.request import Request
@@ -9,8 +7,7 @@ from rest_framework.response import Response
 
 from reviewapp.cases.api import OneCaseView
 from reviewapp.errors import Refusal
-from reviewapp.operations import erasure, retirement, study_log
-from reviewapp.reports.downloads import Download
+from reviewapp.operations.erasure import cases, studies
 from reviewapp.studies.access import StudyView
 from reviewapp.web.api import Shape, validated
 
@@ -38,24 +35,17 @@ def _require_typed(request: Request, name: str) -> None:
         raise Refusal(f"This cannot be undone. Type “{name}” to confirm it.")
 
 
-class AuditLogView(Download):
-    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
-    def get(self, request: Request, study_id: int) -> HttpResponseBase:
-        """Who did what in the study, and when. It shows no answer and no allocation."""
-        return self.send("audit-log.csv", study_log.as_csv(self.study), "text/csv; charset=utf-8")
-
-
 class ErasureView(OneCaseView):
     @extend_schema(responses=CaseInStudy(many=True))
     def get(self, request: Request, study_id: int, code: str) -> Response:
         """What erasing would take: this case, and its scan in one's other studies."""
-        return Response(CaseInStudy(erasure.erased_with(self.case, self.user), many=True).data)
+        return Response(CaseInStudy(cases.erased_with(self.case, self.user), many=True).data)
 
     @extend_schema(request=TypedConfirmation, responses=Erased)
     def post(self, request: Request, study_id: int, code: str) -> Response:
         """Erase a withdrawn patient's case for good, at any stage."""
         _require_typed(request, self.case.code)
-        erased, scrubbed = erasure.erase_case(case=self.case, by=self.user)
+        erased, scrubbed = cases.erase_case(case=self.case, by=self.user)
         return Response(Erased({"erased": erased, "scrubbed": scrubbed}).data)
 
 
@@ -63,7 +53,7 @@ class WithdrawalReportView(OneCaseView):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, study_id: int, code: str) -> Response:
         """Keep a case that a withdrawal reported from elsewhere does not cover."""
-        erasure.keep_case(case=self.case, by=self.user)
+        cases.keep_case(case=self.case, by=self.user)
         return Response(status=204)
 
 
@@ -71,13 +61,13 @@ class ArchiveView(StudyView):
     @extend_schema(request=None, responses={204: None})
     def post(self, request: Request, study_id: int) -> Response:
         """Make an unblinded study read-only, and put it out of the way."""
-        retirement.archive_study(study=self.study, by=self.user)
+        studies.archive_study(study=self.study, by=self.user)
         return Response(status=204)
 
     @extend_schema(responses={204: None})
     def delete(self, request: Request, study_id: int) -> Response:
         """Bring an archived study back."""
-        retirement.bring_back_study(study=self.study, by=self.user)
+        studies.bring_back_study(study=self.study, by=self.user)
         return Response(status=204)
 
 
@@ -86,4 +76,4 @@ class DeletionView(StudyView):
     def post(self, request: Request, study_id: int) -> Response:
         """Delete a draft or an unblinded study for good."""
         _require_typed(request, self.study.name)
-        return Response({"scrubbed": retirement.delete_study(study=self.study, by=self.user)})
+        return Response({"scrubbed": studies.delete_study(study=self.study, by=self.user)})

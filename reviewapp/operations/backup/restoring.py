@@ -23,9 +23,9 @@ from inference.networks.folders import models_folder
 from inference.progress import Progress, part_of
 from reviewapp import site
 from reviewapp.errors import Refusal
-from reviewapp.operations import archives
-from reviewapp.operations.archives import ArchiveError, Member
-from reviewapp.operations.encryption import Keys, decrypting
+from reviewapp.operations.backup import archives
+from reviewapp.operations.backup.archives import ArchiveError, Member
+from reviewapp.operations.backup.encryption import Keys, decrypting
 
 _SMALL_BYTES = 2**20
 _MANIFEST = {"version": str, "made_at": str, "head": str, "migrations": list, "last_keys": dict}
@@ -114,7 +114,7 @@ def restore(*, path: Path, keys: Keys, progress: Progress) -> tuple[dict[str, An
                 undo.callback((home() / "secrets" / name).unlink, missing_ok=True)
             site.create_home()
             site.load_django()
-            from reviewapp.operations.filling import filling_site
+            from reviewapp.operations.backup.filling import filling_site
 
             with (
                 filling_site(contents.manifest, undo) as new_site,

@@ -15,9 +15,9 @@ from reviewapp.errors import Refusal
 from reviewapp.imports.models import Import
 from reviewapp.imports.outcomes import outcome_file, outcomes_in
 from reviewapp.jobs.models import Job
-from reviewapp.operations import scrubbing
-from reviewapp.operations.verification import CASE_ERASED
-from reviewapp.operations.witnesses import FREE_TEXT
+from reviewapp.operations.erasure import scrubbing
+from reviewapp.operations.evidence.verification import CASE_ERASED
+from reviewapp.operations.evidence.witnesses import FREE_TEXT
 from reviewapp.reading.models import Answer, Draft
 from reviewapp.reports import figures
 from reviewapp.reports.models import Measurement

@@ -19,9 +19,10 @@ from reviewapp.audit import chain
 from reviewapp.audit import services as audit
 from reviewapp.audit.models import Entry
 from reviewapp.errors import Refusal
-from reviewapp.operations import archives, folders, tables
+from reviewapp.operations import folders
+from reviewapp.operations.backup import archives, tables
+from reviewapp.operations.backup.encryption import Keys, encrypting
 from reviewapp.operations.consistency import one_moment
-from reviewapp.operations.encryption import Keys, encrypting
 
 BACKED_UP = "backed up"
 TRIES = 3

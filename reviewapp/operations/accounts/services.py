@@ -1,5 +1,3 @@
-"""What an operator does to other people's accounts."""
-
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, render
 
 from reviewapp.accounts.services import signed_in
 from reviewapp.cases.models import case_number
-from reviewapp.operations.erasure import erased_with, related_to
+from reviewapp.operations.erasure.cases import erased_with, related_to
 from reviewapp.operations.models import Leftover
 from reviewapp.studies.access import coordinated_by, own_study
 

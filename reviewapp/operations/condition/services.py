@@ -16,7 +16,7 @@ from reviewapp.jobs import presence
 from reviewapp.jobs import services as jobs
 from reviewapp.jobs.models import Job, Presence
 from reviewapp.jobs.registry import QUEUES
-from reviewapp.operations.backups import last_backup
+from reviewapp.operations.backup.saving import last_backup
 from reviewapp.studies.models import Arm
 
 SHOWN_FAILURES = 50

@@ -17,7 +17,7 @@ from typing import IO, Any
 import pyrage
 
 from reviewapp.errors import Refusal
-from reviewapp.operations.archives import CHUNK_BYTES, ArchiveError
+from reviewapp.operations.backup.archives import CHUNK_BYTES, ArchiveError
 
 _AGE = b"age-encryption.org/"
 _KEY_BEGINS, _KEY_ENDS = (

@@ -4,8 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
+from django.http.response import HttpResponseBase
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework.request import Request
+
 from reviewapp.audit.models import Entry
 from reviewapp.cases.models import case_code
+from reviewapp.reports.downloads import Download
 from reviewapp.stats.tables import write_csv
 from reviewapp.studies.models import Role, Study
 
@@ -14,12 +20,16 @@ COLUMNS = ("entry", "time", "by", "action", "case", "details", "hash")
 _DIGESTS = ("answers", "texts", "times", "voxels", "arms")
 
 
-def as_csv(study: Study) -> bytes:
-    """People go by their codes, as in every export."""
-    return write_csv(COLUMNS, _rows(study))
+class AuditLogView(Download):
+    @extend_schema(responses={(200, "text/csv"): OpenApiTypes.BINARY})
+    def get(self, request: Request, study_id: int) -> HttpResponseBase:
+        """Who did what in the study, and when. It shows no answer and no allocation."""
+        table = write_csv(COLUMNS, _rows(self.study))
+        return self.send("audit-log.csv", table, "text/csv; charset=utf-8")
 
 
 def _rows(study: Study) -> Iterator[tuple[Any, ...]]:
+    """People go by their codes, as in every export."""
     members = sorted(study.members.all(), key=lambda member: member.role == Role.COORDINATOR)
     people: dict[int | None, str] = {None: "site", **{each.user_id: each.code for each in members}}
     codes = {member.pk: member.code for member in members}

@@ -14,9 +14,9 @@ from reviewapp.corrections.models import Correction, Event, Sitting, WorkingMask
 from reviewapp.errors import Refusal
 from reviewapp.imports import services as imports
 from reviewapp.imports.models import Import
-from reviewapp.operations import scrubbing
-from reviewapp.operations.erasure import cancel_work, remember_coordinators
-from reviewapp.operations.verification import STUDY_DELETED
+from reviewapp.operations.erasure import scrubbing
+from reviewapp.operations.erasure.cases import cancel_work, remember_coordinators
+from reviewapp.operations.evidence.verification import STUDY_DELETED
 from reviewapp.reading.models import Answer, Attendee, Draft, Meeting, Submission
 from reviewapp.reports import figures
 from reviewapp.reports.measuring import measuring

@@ -2,7 +2,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from reviewapp.accounts.access import operator_only
-from reviewapp.operations.condition import condition
+from reviewapp.operations.condition.services import condition
 
 
 @operator_only

@@ -1,0 +1,1 @@
+"""What an operator does to other people's accounts."""

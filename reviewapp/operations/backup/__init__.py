@@ -1,0 +1,1 @@
+"""Archives of the whole site, restoring them, and snapshots of an SQLite database."""

@@ -1,0 +1,1 @@
+"""Erasing a withdrawn patient's case, and archiving or deleting a study."""
