@@ -1,10 +1,12 @@
 """Each page's and call's time on the server, for a study of the usual size and of ten times that.
 
-python -m benchmarks.pages
+python -m benchmarks.pages          the reading, with three readers
+python -m benchmarks.pages every    every GET in the URL configuration, first and repeated
 """
 
 import os
 import statistics
+import sys
 import time
 from collections.abc import Callable
 from typing import Any
@@ -45,6 +47,31 @@ def measure(cases: int) -> dict[str, float]:
     return found
 
 
+def every_route(cases: int) -> dict[str, tuple[float, float]]:
+    """By route, its slowest first visit and its slowest repeat, over all stages and roles."""
+    from tests.visits import Tour
+
+    class TimedTour(Tour):
+        def measure(self, person: Any, url: str) -> tuple[float, float]:
+            def visit() -> None:
+                person.client.get(url).getvalue()
+
+            return milliseconds(visit, 1), milliseconds(visit, 3)
+
+    slowest: dict[str, tuple[float, float]] = {}
+    for (_, _, name), (first, again) in TimedTour(cases).counts.items():
+        before = slowest.get(name, (0, 0))
+        slowest[name] = max(first, before[0]), max(again, before[1])
+    return slowest
+
+
+def print_every_route() -> None:
+    usual, large = map(every_route, SIZES)
+    print(f"{'ms: first, again':<28}{SIZES[0]:>10} cases{SIZES[1]:>10} cases")
+    for name in sorted(usual, key=lambda name: -large[name][1]):
+        print(f"{name:<28}" + "".join(f"{ms:8.0f}" for ms in (*usual[name], *large[name])))
+
+
 def multiply(case: Any, count: int) -> None:
     """More rows that share one small scan's files, which no page here reads."""
     from django.db import transaction
@@ -69,6 +96,8 @@ def main() -> None:
     django.setup()
     setup_test_environment()
     call_command("migrate", verbosity=0)
+    if sys.argv[1:] == ["every"]:
+        return print_every_route()
     usual, large = map(measure, SIZES)
     print(f"{'ms, the median of 7':<24}{SIZES[0]:>6} cases{SIZES[1]:>6} cases  growth")
     for name in usual:

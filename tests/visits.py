@@ -82,7 +82,11 @@ class Tour:
                 given["suffix"] = "svg"
             query = QUERIES.get(name, "").format(**self.arguments)
             for role, person in people.items():
-                self.counts[stage, role, name] = count(person, reverse(name, kwargs=given) + query)
+                url = reverse(name, kwargs=given) + query
+                self.counts[stage, role, name] = self.measure(person, url)
+
+    def measure(self, person, url):
+        return count(person, url)
 
     def assignments(self, task):
         return Assignment.objects.filter(round__study=self.world.id, task=task)
