@@ -7,9 +7,10 @@ import numpy as np
 
 import inference
 from benchmarks.measuring import FOLDER
-from inference.evaluation.cases import find_cases
+from inference.cases.checking import check_cases
+from inference.cases.files import Truth, case_folders
 from inference.evaluation.entrants import find_entrants
-from inference.evaluation.scores import check_cases, score_cases
+from inference.evaluation.scores import score_cases
 from inference.evaluation.search import summarise
 from inference.levelset.presets import PRESETS
 from inference.metrics import Comparison
@@ -32,7 +33,7 @@ def cases(folders: tuple[Path, ...], half: str) -> None:
     for folder in folders:
         rows = []
         entrants = find_entrants([])
-        for case in check_cases(find_cases(folder)[_HALVES[half]], entrants):
+        for case in check_cases(case_folders(folder)[_HALVES[half]], Truth()):
             (scores,) = score_cases([case], entrants, list(PRESETS.values()))[0].models.values()
             rows.append([scores.start[0], *scores.tried])
             print(f"{case.name:<14}", *(_means([each]) for each in rows[-1]), flush=True)

@@ -15,15 +15,15 @@ from monai.optimizers import Novograd
 from monai.utils import set_determinism
 
 from benchmarks.measuring import FOLDER, Cost, timed
+from inference.cases.checking import Case, check_cases
+from inference.cases.files import Truth, case_folders
 from inference.networks.devices import best_device
 from inference.training.augmentation import NAMES
 from inference.training.batches import Batches
 from inference.training.cache import Cache
-from inference.training.data import Case, check_cases
 from inference.training.learner import Learner, mixed_precision
 from inference.training.plans import make_plan
 from inference.training.recipe import Recipe, load_recipes
-from inference.training.truth import Truth
 
 Epoch = Callable[[int], object]
 
@@ -37,7 +37,7 @@ Epoch = Callable[[int], object]
 def main(folder: Path, shape: tuple[int, ...], count: int, epochs: int, workers: int) -> None:
     """Train the recipe mr-unet16 at the given shape both ways, an epoch of each in turn."""
     (recipe,) = load_recipes(["mr-unet16"], {"preprocessing.shape": [shape]})
-    cases, device = check_cases(folder, Truth(), ["CT", "MR"])[:count], best_device()
+    cases, device = check_cases(case_folders(folder)[:count], Truth()), best_device()
     with TemporaryDirectory() as scratch:
         filling, ours = timed(lambda: _segjury(recipe, cases, Cache(Path(scratch)), device))
         loops = ours, _plain(recipe, cases, workers, device)
@@ -67,7 +67,7 @@ def _plain(recipe: Recipe, cases: list[Case], workers: int, device: str) -> Epoc
         transforms.ScaleIntensityd("image"),
         *(augmentation.transform(n, 3, p) for n in NAMES if (p := getattr(augmentation, n))),
     ]
-    files = [{"image": c.source.files.image, "label": c.source.files.reference} for c in cases]
+    files = [{"image": c.files.image, "label": c.files.references[0]} for c in cases]
     dataset = Dataset(files, transforms.Compose(steps))
     loader = DataLoader(dataset, num_workers=workers, shuffle=True)
     network = UNet(3, 1, 2, (16, 32, 64, 128, 256), (2, 2, 2, 2), norm="batch").to(device)

@@ -5,27 +5,19 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 import inference
+from inference.cases.checking import Case
+from inference.cases.files import LabelledCase
 from inference.editing.sizes import remove_border
 from inference.errors import ImagingError
-from inference.evaluation.cases import CaseFiles, LabelledCase
 from inference.evaluation.entrants import Entrant
 from inference.evaluation.slices import Slice, worst_slices
-from inference.formats.checks import blaming
 from inference.levelset.presets import Preset
 from inference.metrics import Comparison, compare
 from inference.progress import Progress, part_of
-from inference.volume import Modality, Volume, bounding_box, fingerprint
+from inference.volume import Volume, bounding_box
 
 BORDERS = (0, 3, 5)
 _ALL_PAIRS_UP_TO = 4
-
-
-@dataclass(frozen=True)
-class Checked:
-    files: CaseFiles
-    name: str
-    modality: Modality
-    fingerprint: str
 
 
 @dataclass(frozen=True)
@@ -40,29 +32,14 @@ class ModelScores:
 
 @dataclass(frozen=True)
 class CaseScores:
-    case: Checked
+    case: Case
     models: dict[str, ModelScores]
     between: dict[tuple[str, str], Comparison]  # two models' masks, before any level set
 
 
-def check_cases(
-    cases: Sequence[CaseFiles], entrants: Sequence[Entrant], progress: Progress | None = None
-) -> list[Checked]:
-    """Read every case, so that a bad one stops the work at its start, and not hours into it."""
-    checked = []
-    for done, files in enumerate(cases, 1):
-        case = files.load()
-        with blaming(files.image.parent):
-            for entrant in entrants:
-                if entrant.card:
-                    entrant.card.require_modality(case.modality)
-        checked.append(Checked(files, case.name, case.modality, fingerprint(case.image)))
-        part_of(progress)(done / len(cases))
-    return checked
-
-
-def without_training_scans(cases: Sequence[Checked], entrants: Sequence[Entrant]) -> list[Checked]:
-    unseen = [c for c in cases if not any(each.trained_on(c.fingerprint) for each in entrants)]
+def without_training_scans(cases: Sequence[Case], entrants: Sequence[Entrant]) -> list[Case]:
+    seen = {case for entrant in entrants for case in entrant.trained_on(cases)}
+    unseen = [case for case in cases if case not in seen]
     if not unseen:
         raise ImagingError("every case was used to train one of these models")
     return unseen
@@ -76,7 +53,7 @@ def model_pairs(names: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def score_cases(
-    cases: Sequence[Checked],
+    cases: Sequence[Case],
     entrants: Sequence[Entrant],
     presets: Sequence[Preset],
     progress: Progress | None = None,
@@ -93,7 +70,7 @@ def score_cases(
     for checked in cases:
         case, models, masks = checked.files.load(), {}, {}
         for entrant in entrants:
-            start = entrant.mask(case, checked.files.image.parent)
+            start = entrant.mask(case, checked.folder)
             step()
             models[entrant.name] = _score(case, start, presets, step)
             masks[entrant.name] = _trimmed(start)

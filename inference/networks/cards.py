@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, fields, replace
 from typing import Any, Literal
 
 from inference.errors import ImagingError
-from inference.networks.settings import require_known
+from inference.networks.settings import require_known, small_keys
 
 FORMAT = 1
 LEUVEN = "leuven-unet"  # the default model's architecture, which has its own way to predict
@@ -70,6 +70,10 @@ def parse_card(content: bytes, **defaults: Any) -> Card:
         wanted = type(getattr(blank, key))
         if wanted in _TYPES and not isinstance(value, wanted):
             raise ImagingError(f"the card's {key} must be {_TYPES[wanted]}")
+    # PowerShell, for one, writes a checksum in capitals.
+    given |= {
+        key: given[key].lower() for key in ("kind", "architecture", "checksum") if key in given
+    }
     card = replace(blank, **given)
     card = replace(card, modalities=sorted({str(m).strip().upper() for m in card.modalities}))
     _check(card)
@@ -78,7 +82,7 @@ def parse_card(content: bytes, **defaults: Any) -> Card:
 
 def _json_object(content: bytes) -> dict[str, Any]:
     try:
-        given = json.loads(content, object_pairs_hook=_without_repeats)
+        given = json.loads(content, object_pairs_hook=small_keys)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise ImagingError(f"the card is not JSON: {error.msg.lower()} at {where}") from None
@@ -89,15 +93,6 @@ def _json_object(content: bytes) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise ImagingError(f"the card must be {_TYPES[dict]}")
     return given
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    table = {}
-    for key, value in pairs:
-        if key in table:
-            raise ImagingError(f"the card gives {key!r} twice")
-        table[key] = value
-    return table
 
 
 def _check(card: Card) -> None:

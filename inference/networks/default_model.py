@@ -15,8 +15,8 @@ from filelock import FileLock
 
 from inference.errors import ImagingError
 from inference.networks.cards import LEUVEN, Card
+from inference.networks.folders import CARD, installed_models, models_folder, read_card, write_model
 from inference.networks.folders import DEFAULT_MODEL as DEFAULT_MODEL
-from inference.networks.folders import installed_models, models_folder, write_model
 
 REQUIREMENT = "pyliverlesionseg==0.3"
 WHEEL_SHA256 = "ffe1576aefff5922ea8d1cfa2c50864cda97798798559542b9517689fd290cb8"
@@ -35,7 +35,18 @@ def find_model(name_or_folder: str | Path | None) -> Path:
     if not name_or_folder or name_or_folder == DEFAULT_MODEL:
         return install_default()
     named = {folder.name: folder for folder in installed_models()}
-    return named.get(str(name_or_folder)) or Path(name_or_folder).absolute()
+    here = Path(name_or_folder).absolute()
+    folder = named.get(str(name_or_folder), here)
+    if (
+        folder != here
+        and (here / CARD).is_file()
+        and read_card(here).version != read_card(folder).version
+    ):
+        raise ImagingError(
+            f"{folder.name} is a registered model, and another in the current folder: "
+            f"give {folder} or ./{folder.name}"
+        )
+    return folder
 
 
 def install_default(wheel: Path | None = None) -> Path:

@@ -2,11 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 from torch import Tensor
+from torch.nn import functional
 
 from inference.networks import preparation
 from inference.networks.cards import Card
@@ -53,6 +54,21 @@ def find_liver(
     return best if _is_liver(best, voxels, modality) else replace(best, liver=None)
 
 
+def window_for(liver: Box, shape: Sequence[int], card: Card) -> Box:
+    """Where a search would end: in its first window if that holds the liver, or else round it."""
+    start, stop = _ends(liver)
+    abdomen = _abdomen(shape, card)
+    corner = np.subtract(shape, abdomen)
+    return _round(start, stop, shape, card) if (start < corner).any() else _box(corner, abdomen)
+
+
+def centred(seen: Tensor, window: Sequence[int], margin: int) -> tuple[Tensor, Box]:
+    """Padded to the network's input, and where `seen` then lies in its output."""
+    spare = np.subtract(window, seen.shape)
+    padding = np.transpose([spare // 2, spare - spare // 2])[::-1] + margin
+    return functional.pad(seen, padding.ravel().tolist()), _box(spare // 2, np.array(seen.shape))
+
+
 def _is_liver(found: Sighting, voxels: Tensor, modality: Modality) -> bool:
     """The network normalises its features, so it marks something in any scan.
 
@@ -76,8 +92,7 @@ def _search(
 ) -> Sighting:
     """Normalisation ties the network to its window's size, so a larger scan is searched."""
     shape = np.array(voxels.shape)
-    widest = np.minimum(card.window, shape)
-    abdomen = np.minimum(widest, [*widest[:2], round(_ABDOMEN_MM / card.spacing_mm)])
+    widest, abdomen = np.minimum(card.window, shape), _abdomen(voxels.shape, card)
     others = _windows(shape, widest) if (abdomen < shape).any() else []
     turns = iter(itertools.pairwise(np.linspace(0, 1, len(others) + 2 + bool(others)).tolist()))
 
@@ -97,10 +112,23 @@ def _search(
     corner, end = _ends(best.window)
     start, stop = _ends(best.liver) + corner
     cut = (((start == corner) & (corner > 0)) | ((stop == end) & (end < shape))).any()
-    sizes = np.minimum(widest, np.maximum(abdomen, (1.25 * (stop - start)).astype(int)))
-    if cut or (end - corner > sizes).any():
-        return look_at(_box(((start + stop - sizes) // 2).clip(0, shape - sizes), sizes))
+    closer = _round(start, stop, voxels.shape, card)
+    if cut or (end - corner > np.diff(_ends(closer), axis=0)).any():
+        return look_at(closer)
     return best
+
+
+def _abdomen(shape: Sequence[int], card: Card) -> Array:
+    """The sides of a window like those that the network was made on."""
+    sides = np.minimum(card.window, shape)
+    return np.array([*sides[:2], min(sides[2], round(_ABDOMEN_MM / card.spacing_mm))])
+
+
+def _round(start: Array, stop: Array, shape: Sequence[int], card: Card) -> Box:
+    """A window centred on the liver, with room to spare."""
+    roomy = np.maximum(_abdomen(shape, card), (1.25 * (stop - start)).astype(int))
+    sizes = np.minimum(np.minimum(card.window, shape), roomy)
+    return _box(((start + stop - sizes) // 2).clip(0, np.subtract(shape, sizes)), sizes)
 
 
 def _windows(shape: Array, sizes: Array) -> list[Box]:

@@ -21,6 +21,7 @@ from inference.networks.leuven_unet import LeuvenUNet
 from inference.networks.preprocessing import Preprocessing
 
 _KEPT_LOADED = 4
+_LEUVEN_SIDES = range(28, 515, 27)  # with its margins, each is a multiple of 27
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,11 @@ def build_model(card: Card, weights: bytes, device: str, folder: Path | None = N
         return Model(card, OnnxNetwork(weights, card), "cpu", torch.float32, folder)
     if card.architecture == LEUVEN:
         network, dtype = _filled(LeuvenUNet(), weights), _fastest_dtype(device)
+        if not 0.5 <= card.spacing_mm <= 50 or any(n not in _LEUVEN_SIDES for n in card.window):
+            raise ImagingError(
+                "this network needs a spacing_mm from 0.5 to 50, "
+                "and a window whose sides are among 28, 55, 82 and so on to 514"
+            )
         network.to(device, dtype, memory_format=torch.channels_last_3d)  # type: ignore[call-overload]
         return Model(card, network, device, dtype, folder)
     options = architectures.read_options(card.architecture, card.options)

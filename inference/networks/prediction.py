@@ -9,7 +9,6 @@ import numpy as np
 import torch
 from scipy import ndimage
 from torch import Tensor
-from torch.nn import functional
 
 from inference.errors import ImagingError
 from inference.networks import preparation
@@ -17,7 +16,7 @@ from inference.networks.cards import LEUVEN
 from inference.networks.commands import Command, run_command
 from inference.networks.default_model import find_model
 from inference.networks.devices import best_device, with_retries
-from inference.networks.finding import SURE_VOLUME_ML, Sighting, find_liver
+from inference.networks.finding import SURE_VOLUME_ML, Sighting, centred, find_liver
 from inference.networks.folders import read_card, require_allowed
 from inference.networks.models import Model, load_model
 from inference.networks.preprocessing import Preprocessing, predict_probability
@@ -89,10 +88,7 @@ def predict_by_card(image: Volume, model: Model, progress: Progress | None = Non
     probability = predict_probability(image, model.network, steps, model.device, progress)
     if np.isnan(probability.array.max()):
         raise ImagingError("the model gave values that are not numbers (NaN)")
-    liver = probability.array > model.card.cutoff
-    if box := bounding_box(liver):
-        liver[box] = preparation.largest_component(liver[box])
-    return Volume(liver, image.affine)
+    return Volume(preparation.liver_above(probability.array, model.card.cutoff), image.affine)
 
 
 def _by_search(
@@ -109,7 +105,7 @@ def _by_search(
 
 def _warning(mask: Volume) -> str | None:
     """Size cannot tell a child's liver, or part of one, from other tissue: a person must look."""
-    volume_ml = np.count_nonzero(mask.array) * np.prod(mask.spacing_mm) / 1000
+    volume_ml = np.count_nonzero(mask.array) * mask.voxel_ml
     if not 0 < volume_ml < SURE_VOLUME_ML:
         return None
     return f"The network's mask holds only {volume_ml:.0f} mL: check that it is the liver"
@@ -118,11 +114,8 @@ def _warning(mask: Volume) -> str | None:
 def _look(
     model: Model, slab_voxels: int, seen: Tensor, window: Box, progress: Progress
 ) -> Sighting:
-    spare = np.subtract(model.card.window, seen.shape)
-    padding = np.transpose([spare // 2, spare - spare // 2])[::-1] + model.network.MARGIN
-    padded = functional.pad(seen, padding.ravel().tolist()).to(model.dtype)
-    logits = model.network(padded, progress, slab_voxels)
-    logits = logits[tuple(map(slice, spare // 2, spare // 2 + seen.shape))]
+    padded, inner = centred(seen, model.card.window, model.network.MARGIN)
+    logits = model.network(padded.to(model.dtype), progress, slab_voxels)[inner]
     probability = logits.float().sigmoid().cpu().numpy()
     liver = preparation.largest_component(probability > model.card.cutoff)
     probability *= ndimage.maximum_filter(liver, 3)

@@ -22,6 +22,14 @@ def largest_component(mask: Array) -> Array:
     return mask if count < 2 else labels == np.bincount(labels[mask]).argmax()
 
 
+def liver_above(probability: Array, cutoff: float) -> Array:
+    """The largest component above the cutoff, labelled only within its box."""
+    mask = np.asarray(probability > cutoff)
+    if box := bounding_box(mask):
+        mask[box] = largest_component(mask[box])
+    return mask
+
+
 def body_box(image: Volume) -> Box:
     """The canonical scan without the air and the couch around the patient."""
     steps = [max(1, round(_BODY_STEP_MM / step)) for step in image.spacing_mm]

@@ -31,7 +31,10 @@ def add_model(
     card, weights = _read(source.resolve(strict=True), card_file)
     scans = sorted({*card.training_scans, *training_scans})
     card = replace(card, name=name or card.name, training_scans=scans)
-    check_new_name(card.name)
+    try:
+        check_new_name(card.name)
+    except ImagingError as error:
+        raise ImagingError(error.cause + ", with --name" * (not name)) from None
     with blaming(source):
         _try(card, weights)
     return _install(card, weights)

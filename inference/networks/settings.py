@@ -44,6 +44,16 @@ def as_json(settings: Any) -> dict[str, Any]:
     return dict(json.loads(json.dumps(asdict(settings))))
 
 
+def small_keys(pairs: Iterable[tuple[str, Any]]) -> dict[str, Any]:
+    """A table whose keys were typed in any letter case, with those of the tables within it."""
+    table = {}
+    for key, value in pairs:
+        if key.lower() in table:
+            raise ImagingError(f"the file gives {key!r} twice")
+        table[key.lower()] = small_keys(value.items()) if isinstance(value, dict) else value
+    return table
+
+
 def require_known(name: str, known: Iterable[str], what: str) -> None:
     if name not in (names := list(known)):
         close = difflib.get_close_matches(str(name), names, 1)
@@ -64,8 +74,9 @@ def _converted(value: Any, hint: Any) -> Any:
         if type(value) in (int, number) and limits.least <= value <= limits.most:
             return number(value)
     elif origin is Literal:
-        if any(type(value) is type(part) and value == part for part in parts):
-            return value
+        for part in parts:
+            if type(value) is type(part) and str(value).lower() == str(part).lower():
+                return part
     elif origin is tuple:
         if isinstance(value, list | tuple):
             each = [parts[0]] * len(value) if parts[-1] is ... else parts

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 
+from inference.cases.checking import Case
 from inference.training.augmentation import Augmentation
 from inference.training.cache import Cache
-from inference.training.data import Case
 from inference.training.feeds import Feed, Sample
 
 _AHEAD = 3  # batches that are made while the network works on another

@@ -11,11 +11,11 @@ from pathlib import Path
 import safetensors.torch
 from torch import Tensor
 
+from inference.cases.checking import Case, readers
 from inference.files import replacing
 from inference.formats.checks import blaming
 from inference.home import home
 from inference.progress import Progress, part_of
-from inference.training.data import Case, readers
 from inference.training.feeds import Feed
 
 
@@ -27,7 +27,7 @@ class Cache:
         def prepare(case: Case) -> None:
             if not (path := self._path(feed, case)).exists():
                 with blaming(case.folder):
-                    tensors = feed.prepare(case.source.load())
+                    tensors = feed.prepare(case.files.load())
                 with replacing(path) as file:
                     file.write(safetensors.torch.save(tensors))
 

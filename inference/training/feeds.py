@@ -8,9 +8,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from inference.cases.files import LabelledCase
 from inference.errors import ImagingError
-from inference.evaluation.cases import LabelledCase
-from inference.networks.preparation import largest_component
+from inference.networks.preparation import liver_above
 from inference.networks.preprocessing import (
     Preprocessing,
     as_tensor,
@@ -19,7 +19,7 @@ from inference.networks.preprocessing import (
     predict_probability,
     resized,
 )
-from inference.volume import Array, Volume, bounding_box
+from inference.volume import Volume
 
 Sample = tuple[Tensor, Tensor]  # an image and each voxel's share of liver, both with a channel
 
@@ -125,13 +125,6 @@ class CardFeed:
         probability = predict_probability(case.image, network, self.steps, self.device)
         for cutoff in cutoffs:
             yield Volume(liver_above(probability.array, cutoff), probability.affine)
-
-
-def liver_above(probability: Array, cutoff: float) -> Array:
-    mask = np.asarray(probability > cutoff)
-    if box := bounding_box(mask):
-        mask[box] = largest_component(mask[box])
-    return mask
 
 
 def as_bytes(shares: Tensor) -> Tensor:

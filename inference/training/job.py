@@ -1,24 +1,25 @@
 """All of `segjury train`: check everything, then do each run on the same split."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import torch
 from filelock import FileLock, Timeout
 
+from inference.cases.checking import check_cases, patients, truth_of
+from inference.cases.files import Truth, case_folders
 from inference.errors import ImagingError
 from inference.networks.devices import best_device
 from inference.training import curves
 from inference.training.cache import private_cache
-from inference.training.data import Split, check_cases, patients, split_by_patient
 from inference.training.plans import find_start, make_plan
 from inference.training.recipe import Recipe
 from inference.training.run import RECORD, Console, Run
-from inference.training.truth import Truth
+from inference.training.split import Split, require_trainable, split_by_patient
 
 SUMMARY = "summary.csv"
 
@@ -83,7 +84,8 @@ def _checked_runs(job: Job, device: str, console: Console) -> list[Run]:
     plans = [make_plan(recipe, start, device) for recipe in job.recipes]
     modalities = set.intersection(*(set(recipe.training.modalities) for recipe in job.recipes))
     with console.bar("Checking the cases") as progress:
-        cases = check_cases(job.cases, job.truth, modalities, progress)
+        require = partial(require_trainable, modalities)
+        cases = check_cases(case_folders(job.cases), job.truth, require, progress=progress)
     learned = set(start.card.training_scans) if start else set()
     split = split_by_patient(cases, job.validation_share, job.seed, learned)
     return [
@@ -104,12 +106,11 @@ def _alone_in(folder: Path) -> Iterator[None]:
 
 
 def _described(split: Split, device: str) -> str:
-    chosen = Counter(case.source.pattern for case in split.cases)
     return "\n".join(
         [
-            "The truth is " + ", ".join(f"“{name}” in {n} cases" for name, n in chosen.items()),
+            truth_of(split.cases),
             f"Training on the {'CPU' if device == 'cpu' else 'GPU'}. "
             f"Cases: {len(split.training)}; patients: {len(patients(split.training))}",
-            "Validating on " + ", ".join(sorted(case.folder.name for case in split.validation)),
+            "Validating on " + ", ".join(sorted(case.name for case in split.validation)),
         ]
     )

@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
+from inference.cases.files import LabelledCase
 from inference.errors import ImagingError
-from inference.evaluation.cases import LabelledCase
 from inference.networks import preparation
-from inference.networks.finding import _ABDOMEN_MM
+from inference.networks.finding import centred, window_for
 from inference.networks.folders import Card
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.networks.models import Model
 from inference.networks.prediction import segment
 from inference.networks.preprocessing import as_tensor
 from inference.training.feeds import Sample, as_bytes, as_shares
-from inference.volume import Box, Volume, bounding_box
+from inference.volume import Volume, bounding_box
 
 _SLAB_VOXELS = 120_000
 
@@ -47,22 +46,11 @@ class LeuvenFeed:
         liver = bounding_box((label >= 0.5).numpy())
         if liver is None:
             raise ImagingError("nothing is left of the reference mask on the network's grid")
-        window = self._window(liver, voxels.shape)
+        window = window_for(liver, voxels.shape, self.card)
         views = [preparation.scaled(voxels[window], case.modality)]
         if case.modality == "MR" and (signal := float(voxels[label >= 0.5].median())) > 0:
             views.append(preparation.folded(voxels[window], signal))
         return {"views": torch.stack(views), "label": as_bytes(label[window]).contiguous()}
-
-    def _window(self, liver: Box, shape: Sequence[int]) -> Box:
-        """The search's first window, at the scan's upper end, or else one round the liver."""
-        start, stop = np.array([(side.start, side.stop) for side in liver]).T
-        widest = np.minimum(self.card.window, shape)
-        sizes = np.minimum(widest, [*widest[:2], round(_ABDOMEN_MM / self.card.spacing_mm)])
-        corner = np.subtract(shape, sizes)
-        if (start < corner).any():
-            sizes = np.minimum(widest, np.maximum(sizes, (1.25 * (stop - start)).astype(int)))
-            corner = ((start + stop - sizes) // 2).clip(0, np.subtract(shape, sizes))
-        return tuple(map(slice, corner, corner + sizes))
 
     def draw(self, kept: Mapping[str, Tensor], rng: np.random.Generator) -> Sample:
         view = kept["views"][int(rng.integers(len(kept["views"])))]
@@ -74,11 +62,8 @@ class LeuvenFeed:
 
     def logits(self, network: nn.Module, images: Tensor) -> Tensor:
         assert isinstance(network, LeuvenUNet)
-        seen = images[0, 0]
-        spare = np.subtract(self.card.window, seen.shape)
-        padding = np.transpose([spare // 2, spare - spare // 2])[::-1] + network.MARGIN
-        logits = network.differentiable(functional.pad(seen, padding.ravel().tolist()))
-        return logits[(None, None, *map(slice, spare // 2, spare // 2 + seen.shape))]
+        padded, inner = centred(images[0, 0], self.card.window, network.MARGIN)
+        return network.differentiable(padded)[inner][None, None]
 
     def quick_look(self, network: nn.Module, kept: Mapping[str, Tensor]) -> None:
         """Which window and view count is for the search to say."""

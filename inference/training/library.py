@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from inference.errors import ImagingError
-from inference.networks.settings import require_known
+from inference.networks.settings import require_known, small_keys
 
 FINE_TUNING = "fine-tune"
 
@@ -31,7 +31,7 @@ def read_recipe_file(source: str) -> tuple[str, dict[str, Any]]:
     if path.stat().st_size > _MOST_BYTES:
         raise ImagingError("this is too long for a recipe, which has at most 64 kB", path)
     try:
-        return path.stem, tomllib.loads(path.read_text("utf-8-sig"))
+        return path.stem, small_keys(tomllib.loads(path.read_text("utf-8-sig")).items())
     except UnicodeDecodeError:
         raise ImagingError("a recipe must be saved as UTF-8 text", path) from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:

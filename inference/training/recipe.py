@@ -66,8 +66,8 @@ def load_recipes(sources: Sequence[str], changes: Grid | None = None) -> list[Re
     """Each recipe, by name or path, at each point of its grid. `changes` overrule both."""
     recipes = []
     for source in dict.fromkeys(sources):
-        name, tables = read_recipe_file(source)
         with blaming(source):
+            name, tables = read_recipe_file(source)
             recipes += _expanded(name, tables, changes or {})
     names = [recipe.name.casefold() for recipe in recipes]
     if twice := [name for name in names if names.count(name) > 1]:
@@ -85,9 +85,9 @@ def read_changes(assignments: Sequence[str]) -> dict[str, list[Any]]:
         try:
             value = tomllib.loads(f"value = {text}")["value"]
         except (tomllib.TOMLDecodeError, RecursionError):
-            value = text or None
-        if value not in changes.setdefault(key, []):
-            changes[key].append(value)
+            value = {"": None, "true": True, "false": False}.get(text.lower(), text)
+        if value not in (values := changes.setdefault(key.lower(), [])):
+            values.append(value)
     return changes
 
 
@@ -136,7 +136,7 @@ def _recipe(name: str, tables: dict[str, dict[str, Any]]) -> Recipe:
         return Recipe(name, None, {}, None, augmentation, training)
     if "architecture" not in network:
         raise ImagingError("network.architecture is missing")
-    architecture = str(network.pop("architecture"))
+    architecture = str(network.pop("architecture")).lower()
     options = read_options(architecture, network)
     if given.setdefault("dimensions", options.dimensions) != options.dimensions:
         raise ImagingError(

@@ -12,15 +12,15 @@ import safetensors.torch
 
 from inference.errors import ImagingError
 from inference.files import replacing
-from inference.networks.folders import Card, read_card, write_model
+from inference.networks.folders import CARD, Card, read_card, write_model
 from inference.progress import Progress
 from inference.training import checkpoints, curves, validation
 from inference.training.batches import Batches
 from inference.training.cache import Cache
 from inference.training.checkpoints import State
-from inference.training.data import Split
 from inference.training.learner import Learner, chosen_rate, mixed_precision
 from inference.training.plans import Plan
+from inference.training.split import Split
 
 RECORD = "run.json"
 CHECKPOINT = "checkpoint.safetensors"
@@ -44,7 +44,7 @@ class Run:
 
     @property
     def finished(self) -> bool:
-        return (self.folder / "card.json").exists()
+        return (self.folder / CARD).exists()
 
     def record(self) -> dict[str, Any]:
         """Everything that decides the weights. It names no case, as the folder may be shared."""

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import torch
 
+from inference.cases.checking import Case
 from inference.metrics import compare
-from inference.training.data import Case
-from inference.training.feeds import liver_above
+from inference.networks.preparation import liver_above
 from inference.training.learner import Learner
 from inference.volume import Array
 
@@ -36,7 +36,7 @@ def check(learner: Learner, cases: Sequence[Case], cutoff: float) -> tuple[float
 def sweep(learner: Learner, cases: Sequence[Case], cutoffs: Sequence[float]) -> list[float]:
     """The mean Dice at each cutoff, of the largest component on the scan's grid."""
     dice = []
-    for case in (each.source.load() for each in cases):
+    for case in (each.files.load() for each in cases):
         masks = learner.batches.feed.masks(learner.network.eval(), case, cutoffs)
         dice.append([_dice(mask.array, case.reference.array) for mask in masks])
     return [float(mean) for mean in np.mean(dice, axis=0)]
@@ -50,7 +50,7 @@ def best_cutoff(dice: Sequence[float]) -> float:
 def final_scores(learner: Learner, cases: Sequence[Case], cutoff: float) -> dict[str, Any]:
     """Means on the scan's grid. An empty mask has no distances, and is counted."""
     scores = []
-    for case in (each.source.load() for each in cases):
+    for case in (each.files.load() for each in cases):
         (mask,) = learner.batches.feed.masks(learner.network.eval(), case, [cutoff])
         scores.append(compare(case.reference, mask))
     result: dict[str, Any] = {"cases": len(scores)}

@@ -21,12 +21,13 @@ from inference.errors import ImagingError
 from inference.formats import load_image, load_mask, read_image, read_mask, write_volume
 from inference.formats.records import RESAMPLED, Loaded
 from inference.networks.cards import Card
-from inference.networks.folders import installed_card, installed_models
+from inference.networks.folders import installed_card, installed_models, models_folder
 from inference.phantom import make_phantom
 from inference.volume import Volume, fingerprint, resolve_modality
 from reviewapp.cases import pipeline
 from reviewapp.cases.models import Case, Mask, Step
 from reviewapp.cases.preview import INDEX_FILE
+from reviewapp.cases.seals import log_stored
 from reviewapp.cases.storage import (
     delete_folder,
     folder_checksum,
@@ -112,6 +113,7 @@ def _make_scan(attempt: Attempt, step: Step, folder: str) -> None:
     stored = "folder checksum modality fingerprint notes display_header slab_count"
     with _finishing(attempt, step):
         case.save(update_fields=stored.split())
+        log_stored(case, case)
 
 
 def _make_mask(attempt: Attempt, step: Step, folder: str) -> None:
@@ -124,6 +126,7 @@ def _make_mask(attempt: Attempt, step: Step, folder: str) -> None:
     store_mask_files(mask, voxels)
     with _finishing(attempt, step):
         mask.save()
+        log_stored(step.case, mask)
         step.mask = mask
 
 
@@ -157,7 +160,7 @@ def _by_network(attempt: Attempt, step: Step, image: Volume, mask: Mask) -> Made
     _require_version(step.arm, card.version)
     scratch = settings.FILE_UPLOAD_TEMP_DIR
     voxels, record = _made_before(step.case, card) or segment_and_record(
-        image, card.name, step.case.modality, attempt.report, scratch
+        image, models_folder() / card.name, step.case.modality, attempt.report, scratch
     )
     _require_version(step.arm, record["version"])  # it may have been replaced meanwhile
     if step.case.fingerprint in card.training_scans:

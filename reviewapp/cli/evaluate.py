@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,15 +12,12 @@ import click
 from inference.errors import ImagingError
 from inference.levelset.presets import PLANES, Preset
 from reviewapp.cli.convert import FILE
-from reviewapp.cli.imaging import (
-    modality_option,
-    preset_option,
-    progress_bar,
-    showing_command_output,
-)
+from reviewapp.cli.imaging import preset_option, progress_bar, showing_command_output
+from reviewapp.cli.labelled import passing_bar, truth_options
 
 if TYPE_CHECKING:
-    from inference.evaluation.cases import CaseFiles
+    from inference.cases.checking import Case
+    from inference.cases.files import Truth
     from inference.evaluation.entrants import Entrant
     from inference.evaluation.scores import CaseScores
     from inference.evaluation.search import Setting
@@ -27,13 +25,12 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("cases", type=FILE)
-@click.option("--model", "models", multiple=True, help="A name or a folder. Repeat it to compare.")
+@click.option("--model", "models", multiple=True, help="A name, a folder or a grid's. Repeat it.")
 @click.option("--start", metavar="NAME", help="Score this stored mask, as if a model had made it.")
-@click.option("--reference", default="manual", show_default=True, help="The true mask's name.")
-@click.option("--skip-trained", is_flag=True, help="Leave out the cases that trained a model.")
+@truth_options
+@click.option("--skip-trained", is_flag=True, help="Leave out the patients who trained a model.")
 @click.option("--no-level-set", is_flag=True, help="Score only the models' own masks.")
 @preset_option
-@modality_option
 @click.option("--search", is_flag=True, help="Try a grid of the level set's parameters.")
 @click.option("--alpha", type=click.FloatRange(-50, 50), multiple=True, help="An α to try.")
 @click.option("--lambda", "lambda_", type=click.FloatRange(0, 50), multiple=True, help="A λ.")
@@ -46,11 +43,10 @@ def evaluate(
     cases: Path,
     models: Sequence[str],
     start: str | None,
-    reference: str,
+    truth: "Truth",
     skip_trained: bool,
     no_level_set: bool,
     preset: str,
-    modality: str | None,
     search: bool,
     save: str | None,
     as_json: bool,
@@ -61,7 +57,8 @@ def evaluate(
 
     Repeat --alpha, --lambda, --iterations or --plane to give the values that a search tries.
     """
-    from inference.evaluation.cases import find_cases
+    from inference.cases.checking import truth_of
+    from inference.cases.files import case_folders
     from inference.evaluation.entrants import find_entrants
     from inference.evaluation.search import settings_to_try, with_settings
     from inference.levelset.library import find_preset
@@ -69,18 +66,21 @@ def evaluate(
 
     base, searching = find_preset(preset), bool(search or save is not None or any(grid.values()))
     if searching:
-        _check_search(grid, save, len(models) + bool(start) > 1 or no_level_set)
+        _check_search(grid, save)
     settings = settings_to_try(base, grid) if searching else [] if no_level_set else [{}]
-    files, entrants = find_cases(cases, reference, start, modality), find_entrants(models, start)
+    folders, entrants = case_folders(cases), find_entrants(models, start)
+    if searching and (len(entrants) > 1 or no_level_set):
+        raise click.ClickException("a search needs the level set, and takes one model")
     if output:
         _make_folder(output)
     presets = [with_settings(base, {"CT": each, "MR": each}) for each in settings]
-    scores = _scored(files, entrants, presets, skip_trained)
-    scored = {each.case.files for each in scores}
+    scores = _scored(_checked(folders, truth, entrants, start), entrants, presets, skip_trained)
+    scored = [each.case for each in scores]
     result: dict[str, Any] = {
         "models": {each.name: each.card and each.card.version for each in entrants},
         "preset": None if no_level_set else preset,
-        "skipped": [each.image.parent.name for each in files if each not in scored],
+        "truth": truth_of(scored),
+        "skipped": sorted({each.name for each in folders} - {case.name for case in scored}),
         **(_searched(base, settings, scores, save) if searching else {}),
     }
     found = out.evaluation_of(scores, entrants)
@@ -89,11 +89,9 @@ def evaluate(
         out.write_files(output, found, result, scores)
 
 
-def _check_search(grid: Mapping[str, Sequence[Any]], save: str | None, unfit: bool) -> None:
+def _check_search(grid: Mapping[str, Sequence[Any]], save: str | None) -> None:
     from inference.levelset.library import check_new_name
 
-    if unfit:
-        raise click.ClickException("a search needs the level set, and takes one model")
     if any(map(math.isnan, [*grid["alpha"], *grid["lambda_"]])):
         raise click.ClickException("α and λ must be numbers")
     if save is not None:
@@ -106,20 +104,28 @@ def _make_folder(output: Path) -> None:
         raise ImagingError("this folder holds files, which would mix with the new ones", output)
 
 
+def _checked(
+    folders: Sequence[Path], truth: "Truth", entrants: Sequence["Entrant"], start: str | None
+) -> list["Case"]:
+    from inference.cases.checking import check_cases
+    from inference.evaluation.entrants import require_modality
+
+    with passing_bar("Checking the cases") as progress:
+        return check_cases(folders, truth, partial(require_modality, entrants), start, progress)
+
+
 def _scored(
-    files: Sequence["CaseFiles"],
+    cases: Sequence["Case"],
     entrants: Sequence["Entrant"],
     presets: Sequence[Preset],
     skip_trained: bool,
 ) -> list["CaseScores"]:
-    from inference.evaluation.scores import check_cases, score_cases, without_training_scans
-    from inference.progress import part_of
+    from inference.evaluation.scores import score_cases, without_training_scans
 
+    if skip_trained:
+        cases = without_training_scans(cases, entrants)
     with showing_command_output(), progress_bar("Scoring") as progress:
-        cases = check_cases(files, entrants, part_of(progress, 0, 0.05))
-        if skip_trained:
-            cases = without_training_scans(cases, entrants)
-        return score_cases(cases, entrants, presets, part_of(progress, 0.05, 1))
+        return score_cases(cases, entrants, presets, progress)
 
 
 def _searched(

@@ -7,6 +7,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
+from inference.cases.checking import patients
 from inference.evaluation.entrants import Entrant
 from inference.evaluation.scores import CaseScores
 from inference.files import replacing
@@ -22,14 +23,16 @@ _OPTION_NAMES = {"lambda_": "lambda", "steps": "iterations"}
 
 
 def evaluation_of(scores: Sequence[CaseScores], entrants: Sequence[Entrant]) -> Evaluation:
+    checked = [each.case for each in scores]
+    person = {case: own[0].name for own in patients(checked) for case in own}
+    known = {entrant.name: set(entrant.trained_on(checked)) for entrant in entrants}
     cases = []
     against: dict[Masks, dict[str, Any]] = {}
     between: dict[tuple[str, str], dict[str, Any]] = {}
     for each in scores:
-        case, files = each.case, each.case.files
-        trained = tuple(e.name for e in entrants if e.trained_on(case.fingerprint))
-        facts = case.modality, files.group, files.patient, case.fingerprint
-        cases.append(Case(case.name, *facts, trained))
+        case = each.case
+        trained = tuple(model for model, own in known.items() if case in own)
+        cases.append(Case(case.name, case.modality, case.files.group, person[case], trained))
         for model, found in each.models.items():
             for stage, by_border in ((False, found.start), (True, found.refined)):
                 for border, metrics in by_border.items():
@@ -46,10 +49,11 @@ def as_json(found: Evaluation, result: dict[str, Any]) -> str:
 
 def as_printed(found: Evaluation, result: dict[str, Any]) -> str:
     parts = list(map(as_text, (*report.tables(found), *_search_tables(result))))
+    parts.append(result["truth"])
     if "saved" in result:
         parts.append(f"Saved {result['saved']}")
     if skipped := result["skipped"]:
-        parts.append(f"Left out, since they trained a model: {', '.join(skipped)}")
+        parts.append(f"Left out, since their patients trained a model: {', '.join(skipped)}")
     return "\n\n".join([*parts, *(f"Warning: {line}" for line in report.warnings(found))])
 
 

@@ -129,7 +129,7 @@ def _is_file(argument: str) -> bool:
 def _fingerprints(cases: Path | None) -> list[str]:
     from tqdm import tqdm
 
-    from inference.evaluation.cases import find_scans
+    from inference.cases.files import find_scans
     from inference.formats import read_image
     from inference.volume import fingerprint
 

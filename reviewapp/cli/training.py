@@ -3,15 +3,16 @@
 import math
 import shlex
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from inference.progress import Progress
 from reviewapp.cli.convert import FILE
-from reviewapp.cli.imaging import modality_option
+from reviewapp.cli.labelled import passing_bar, truth_options
+
+if TYPE_CHECKING:
+    from inference.cases.files import Truth
 
 _COLUMNS = {
     "dice": ("Dice", ".4f"),
@@ -29,16 +30,7 @@ _COLUMNS = {
 @click.option("--loss", "losses", multiple=True, help="In place of the recipe's loss.")
 @click.option("--set", "assignments", multiple=True, metavar="TABLE.KEY=VALUE", help="Any other.")
 @click.option("--start", metavar="MODEL", help="Go on from this model, such as leuven-liver.")
-@click.option(
-    "--reference",
-    "references",
-    multiple=True,
-    metavar="NAME",
-    help="The true mask; * stands for anything. Of several, the first that a case has counts.  "
-    "[default: manual, reference]",
-)
-@click.option("--vote", is_flag=True, help="Where a name fits several masks, take their majority.")
-@modality_option
+@truth_options
 @click.option(
     "--validation",
     "share",
@@ -56,9 +48,7 @@ def train(
     losses: Sequence[str],
     assignments: Sequence[str],
     start: str | None,
-    references: Sequence[str],
-    vote: bool,
-    modality: str | None,
+    truth: "Truth",
     share: float,
     seed: int,
     cache: Path | None,
@@ -76,19 +66,15 @@ def train(
     from inference.training.library import FINE_TUNING
     from inference.training.recipe import load_recipes, read_changes
     from inference.training.run import Console
-    from inference.training.truth import DEFAULT_REFERENCES, Truth
 
     changes = read_changes([*assignments, *(f"training.loss={loss}" for loss in losses)])
     chosen = load_recipes(sources or [FINE_TUNING], changes)
-    truth = Truth(references or DEFAULT_REFERENCES, vote, modality)
     work = job.Job(cases, output, chosen, truth, start, share, seed, cache)
-    outcome = job.train(work, Console(lambda line: click.echo(line, err=True), _passing_bar))
+    outcome = job.train(work, Console(lambda line: click.echo(line, err=True), passing_bar))
     if outcome.rows:
         click.echo("\n".join(_table(outcome.rows)))
-        best = max(outcome.rows, key=lambda row: row["dice"])["model"]
-        model = shlex.quote(str(output / best if len(chosen) > 1 else output))
         click.echo("The validation cases chose the epoch, so judge a model on others:")
-        click.echo(f"  segjury evaluate OTHER_CASES --model {model}")
+        click.echo(f"  segjury evaluate OTHER_CASES --model {shlex.quote(str(output))}")
     if outcome.faults:
         raise click.ClickException("\n".join(outcome.faults))
 
@@ -104,20 +90,6 @@ def recipes(name: str | None) -> None:
         return
     for each, path in shipped_recipes().items():
         click.echo(f"{each:<21}{path.read_text('utf-8').splitlines()[0].removeprefix('# ')}")
-
-
-@contextmanager
-def _passing_bar(label: str) -> Iterator[Progress]:
-    """It leaves no trace, and is shown only on a terminal, so that a log has a line an epoch."""
-    from tqdm import tqdm
-
-    layout = "{l_bar}{bar}| {elapsed}<{remaining}"
-    with tqdm(desc=label, total=1, leave=False, disable=None, delay=0.5, bar_format=layout) as bar:
-
-        def show(done: float) -> None:
-            bar.update(min(done, 1) - bar.n)
-
-        yield show
 
 
 def _table(rows: Sequence[dict[str, Any]]) -> Iterator[str]:

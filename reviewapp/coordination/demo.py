@@ -11,10 +11,11 @@ from django.core.files import File
 from django.db import transaction
 from django.utils.crypto import salted_hmac
 
+from inference.cases.layout import split_name
 from reviewapp.accounts.forms import DEMO_PREFIX
 from reviewapp.accounts.models import User
 from reviewapp.accounts.services import allow_to_coordinate, create_user
-from reviewapp.cases.folders import KINDS, NO_SCAN, split_name
+from reviewapp.cases.folders import KINDS, NO_SCAN
 from reviewapp.cases.models import Case
 from reviewapp.cases.services import add_case, keyed_hash
 from reviewapp.coordination.models import Demo

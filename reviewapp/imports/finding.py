@@ -6,10 +6,10 @@ from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from inference.cases.layout import plain
 from inference.formats.names import unique
 from inference.formats.records import StructureSet
 from inference.progress import Progress
-from reviewapp.cases.folders import plain
 from reviewapp.imports.pairing import Pairing, name_beside
 from reviewapp.imports.records import FOUND, SET_ASIDE, Asides, Contour, Found
 from reviewapp.imports.sorting import MaskFile, Series, Sorter, stem_of

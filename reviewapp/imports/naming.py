@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from reviewapp.cases.folders import KINDS, plain
+from inference.cases.layout import plain
+from reviewapp.cases.folders import KINDS
 from reviewapp.cases.models import Mask
 from reviewapp.studies.models import Arm, Study
 

@@ -7,8 +7,8 @@ from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
+from inference.cases.layout import plain
 from inference.formats.checks import MAX_VOXELS
-from reviewapp.cases.folders import plain
 from reviewapp.imports import purging, unpacking
 from reviewapp.imports.models import Import
 from reviewapp.imports.naming import LESION, REFERENCE, UNUSED, Targets

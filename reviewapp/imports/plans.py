@@ -7,7 +7,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from reviewapp.cases.folders import plain
+from inference.cases.layout import plain
 from reviewapp.imports.naming import LESION, UNUSED, Targets
 from reviewapp.imports.records import Contour, Found, Source
 from reviewapp.imports.workspace import Workspace

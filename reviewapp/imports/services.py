@@ -6,9 +6,9 @@ from django.conf import settings
 from django.db import transaction
 from django.http import Http404
 
+from inference.cases.layout import plain
 from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
-from reviewapp.cases.folders import plain
 from reviewapp.errors import Refusal
 from reviewapp.imports import sheets
 from reviewapp.imports.buckets import shared_workspaces

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from django.db import transaction
 
+from inference.cases.layout import plain
 from reviewapp.accounts.models import User
 from reviewapp.cases import services as cases
-from reviewapp.cases.folders import plain
 from reviewapp.cases.models import Case, case_number
 from reviewapp.errors import Refusal
 from reviewapp.imports.naming import Targets

@@ -9,11 +9,12 @@ from pathlib import Path, PurePosixPath
 
 from django.core.files import File
 
+from inference.cases.layout import DETAILS_FILE, plain
 from inference.errors import ImagingError
 from inference.formats import grids, structures_in, survey
 from inference.formats.checks import NOT_A_MASK
 from inference.formats.records import Scan, StructureSet, Survey, VolumeFile
-from reviewapp.cases.folders import DETAILS_FILE, plain, read_details
+from reviewapp.cases.folders import read_details
 from reviewapp.errors import Refusal
 from reviewapp.imports.records import Asides, Source
 from reviewapp.imports.unpacking import Entry, is_hidden

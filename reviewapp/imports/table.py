@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from inference.cases.layout import plain
 from inference.formats.records import from_json
-from reviewapp.cases.folders import plain
 from reviewapp.cases.identity import Identity
 from reviewapp.cases.models import Case, Step
 from reviewapp.cases.services import keyed_hash

@@ -10,12 +10,12 @@ from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 from django.conf import settings
 from django.utils.crypto import salted_hmac
 
+from inference.cases.layout import DETAILS_FILE
 from inference.errors import ImagingError
 from inference.formats import WRITABLE_SUFFIXES, read_image, read_mask, write_volume
 from inference.formats.records import Facts
 from inference.volume import resolve_modality
 from reviewapp.accounts.models import User
-from reviewapp.cases.folders import DETAILS_FILE
 from reviewapp.cases.models import Case, Mask
 from reviewapp.cases.storage import local_copy, read_stored
 from reviewapp.errors import Refusal

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from math import sqrt
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 from scipy.special import stdtr
 
 from reviewapp.stats.arrays import Floats, grouped, means
@@ -25,9 +24,8 @@ class Case:
     name: str
     modality: str
     group: str
-    patient: str
-    fingerprint: str
-    trained: tuple[str, ...]  # the models that it trained
+    patient: str  # the same for all of one person's cases
+    trained: tuple[str, ...]  # the models that were trained on that person
 
 
 @dataclass(frozen=True)
@@ -64,7 +62,7 @@ class PairedT(Contrast):
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`between` scores each of the `pairs` of models against each other."""
+    """`between` scores pairs of models against each other."""
 
     cases: Sequence[Case]
     scores: Mapping[Masks, ByCase]
@@ -105,7 +103,7 @@ class Evaluation:
             ],
             "level_set": [(masks, Masks(masks.model)) for masks in self.whole if masks.level_set],
         }
-        patients = patient_of(self.cases)
+        patients = {case.name: case.patient for case in self.cases}
         return {
             name: corrected(test for pair in pairs for test in self._tests(*pair, patients))
             for name, pairs in families.items()
@@ -129,17 +127,6 @@ def values(scores: ByCase, metric: str, cases: Iterable[str] | None = None) -> d
 def described(scores: ByCase, metric: str, cases: Sequence[str] | None = None) -> Described:
     found = values(scores, metric, cases)
     return Described(summary(found.values()), len(cases or scores) - len(found))
-
-
-def patient_of(cases: Sequence[Case]) -> dict[str, str]:
-    """Cases are one patient's if a chain of shared patient keys or shared voxels joins them."""
-    joined = DisjointSet(case.name for case in cases)
-    first: dict[tuple[str, str], str] = {}
-    for case in cases:
-        for link in (("scan", case.fingerprint), ("patient", case.patient.casefold())):
-            if link[1]:
-                joined.merge(case.name, first.setdefault(link, case.name))
-    return {case.name: joined[case.name] for case in cases}
 
 
 def paired_t(differences: Floats) -> float | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from reviewapp.stats.charts import Boxes
@@ -65,7 +66,7 @@ def warnings(found: Evaluation) -> Iterator[str]:
         if count := sum(model in case.trained for case in found.cases):
             yield (
                 f"{model} was trained on {count} of {counted(len(found.cases), 'case')}, "
-                "which flatters it. --skip-trained leaves those out."
+                "or on their patients, which flatters it. --skip-trained leaves those out."
             )
     for masks in found.whole:
         if empty := described(found.scores[masks], "hd95_mm").undefined:
@@ -88,14 +89,12 @@ def _cell(found: Described, metric: str, show: Show) -> str:
     return text + f" ({found.undefined} undefined)" * bool(found.undefined and found.summary)
 
 
-def _mean_and_range(found: Summary, places: int) -> str:
-    mean, low, high = (rounded(v, places) for v in (found.mean, found.minimum, found.maximum))
-    return f"{mean} ({low}, {high})"
+def _with_range(middle: str, found: Summary, places: int) -> str:
+    three = (getattr(found, middle), found.minimum, found.maximum)
+    return "{} ({}, {})".format(*(rounded(value, places) for value in three))
 
 
-def _median_and_range(found: Summary, places: int) -> str:
-    median, low, high = (rounded(v, places) for v in (found.median, found.minimum, found.maximum))
-    return f"{median} ({low}, {high})"
+_mean_and_range, _median_and_range = partial(_with_range, "mean"), partial(_with_range, "median")
 
 
 def _each_case(found: Evaluation, model: str) -> Table:
@@ -113,7 +112,7 @@ def _each_case(found: Evaluation, model: str) -> Table:
     note = sentences(
         "OS and US are over- and under-segmentation.",
         "LS is after the level set." if True in found.stages else None,
-        "* trained this model." if any(model in case.trained for case in found.cases) else None,
+        "* Trained this model." if any(model in case.trained for case in found.cases) else None,
     )
     headings = ("LS " * masks.level_set + _HEADINGS[metric] for masks, metric in columns)
     return Table(f"Each case: {model}", ("Case", *headings), tuple(rows), note)

@@ -23,9 +23,9 @@ def runs(tmp_path, monkeypatch):
     write_threshold(tmp_path / "models/high", level=95)
     names, segment = [], prediction.segment_and_record
 
-    def counting(image, name, *others):
-        names.append(name)
-        return segment(image, name, *others)
+    def counting(image, folder, *others):
+        names.append(folder.name)
+        return segment(image, folder, *others)
 
     monkeypatch.setattr(prediction, "segment_and_record", counting)
     return names

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 from types import SimpleNamespace
@@ -120,6 +121,29 @@ def test_two_models_are_scored_as_compare_scores_them(segjury, tmp_path):
     assert "cases/a: the model low is for CT, and this scan is MR" in refusal
 
 
+def test_a_grid_is_scored_on_voted_corrections_of_patients_that_it_has_not_seen(segjury, tmp_path):
+    image, auto = read_image("cases/a/image.nii.gz"), read_mask("cases/a/auto.nii.gz")
+    write_threshold(tmp_path / "grid/low", training_scans=[fingerprint(image)])
+    write_threshold(tmp_path / "grid/high", level=62)
+    for name in "cd":  # two more scans, the first of them of a's patient
+        shutil.copytree("cases/a", f"cases/{name}")
+        write_volume(
+            Volume(image.array + ord(name) / 99, image.affine), f"cases/{name}/image.nii.gz"
+        )
+    for name in "ac":
+        Path(f"cases/{name}/case.json").write_text('{"patient": 7}')
+    for reader, mask in enumerate([auto, auto, read_mask("cases/a/manual.nii.gz")]):
+        write_volume(mask, f"cases/d/auto corrected by R{reader}.nii.gz")
+    line = "evaluate cases --start auto --no-level-set --reference '* corrected by *'"
+    assert segjury(line).stderr.count("has no mask named") == 3
+    line += " --vote --reference manual --model grid --skip-trained --json"
+    result = json.loads(segjury(line).stdout)
+    assert (list(result["models"]), result["skipped"]) == (["high", "low", "auto"], ["a", "c"])
+    assert result["truth"] == "The truth is “manual” in 1 case, “* corrected by *” in 1 case"
+    dice = {(r["case"], r["model"], r["border"]): r["dice"] for r in result["scores"]}
+    assert dice["b", "auto", 0] < dice["d", "auto", 0] == 1
+
+
 def test_the_pictured_cases_and_slices():
     def scored(dice):
         return SimpleNamespace(models={"m": SimpleNamespace(start={0: SimpleNamespace(dice=dice)})})
@@ -140,7 +164,6 @@ def test_the_pictured_cases_and_slices():
     [
         ("nowhere", "No such file"),
         ("cases/a", "holds no case"),
-        ("cases --reference expert", "no mask named expert"),
         ("cases --model absent", "no such model"),
         ("cases --model leuven-liver --model leuven-liver", "given twice"),
         ("cases --model leuven-liver --start auto --search", "takes one model"),
@@ -164,7 +187,7 @@ def test_a_mistake_is_one_line_before_any_work(segjury, line, cause):
         ("image.nii.gz", b"not a scan", "b/image.nii.gz"),
         ("image.nii.gz", None, "b: this case has no scan"),
         ("auto.nii.gz", b"", "b/auto.nii.gz"),
-        ("case.json", b'{"modality": "PET"}', "b: the modality must be"),
+        ("case.json", b'{"modality": "PET"}', "b: case.json must give its modality"),
     ],
 )
 def test_a_bad_last_case_is_named_before_the_first_is_scored(

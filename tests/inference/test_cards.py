@@ -22,6 +22,7 @@ anything = st.recursive(
     [
         *(TYPED.encode(encoding) for encoding in ("utf-8", "utf-8-sig", "utf-16")),
         TYPED.replace('["CT"]', '"ct"').encode(),
+        TYPED.replace('"cutoff"', '"Kind": "Network", "Cutoff"').encode(),
         json.dumps(asdict(CARD)).encode(),
     ],
 )
@@ -52,6 +53,10 @@ def test_a_card_as_editors_save_it(content):
 def test_a_mistake_is_named(old, new, cause):
     with pytest.raises(ImagingError, match=cause):
         parse_card(TYPED.replace(old, new).encode())
+
+
+def test_a_checksum_may_be_in_capitals():
+    assert parse_card(TYPED.encode(), checksum="AB12").checksum == "ab12"
 
 
 @given(st.sampled_from(list(asdict(CARD))), anything)

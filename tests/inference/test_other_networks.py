@@ -2,10 +2,15 @@
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from scipy import ndimage
 
 from inference import ImagingError, Volume, segment
+from inference.networks.cards import LEUVEN, Card
+from inference.networks.default_model import find_model
+from inference.networks.leuven_unet import LeuvenUNet
+from inference.networks.models import build_model
 from inference.networks.registering import add_model
 from tests.inference.shapes import ball, grid, stored_as
 from tests.models import AS_IT_IS, write_card, write_onnx, write_threshold, write_untrained
@@ -104,6 +109,25 @@ def test_weights_in_another_file_are_never_read(tmp_path, monkeypatch):
     assert (tmp_path / "ours.data").exists()
     with pytest.raises(ImagingError, match="weights inside"):
         add_model(path, write_card(tmp_path / "card.json"))
+
+
+def test_a_name_that_two_different_models_answer_to_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setenv("SEGJURY_MODELS", str(tmp_path / "registered"))
+    monkeypatch.chdir(tmp_path)
+    for folder in ("registered/ours", "ours"):
+        write_threshold(tmp_path / folder)
+    assert find_model("ours") == tmp_path / "registered/ours"
+    write_threshold(tmp_path / "ours", level=50)  # trained again
+    with pytest.raises(ImagingError, match=r"or \./ours"):
+        find_model("ours")
+    assert find_model("./ours") == tmp_path / "ours"
+
+
+def test_a_window_that_the_default_network_cannot_take_is_refused():
+    steps = {"spacing_mm": 3, "window": [160, 136, 136]}
+    card = Card(name="x", modalities=["CT"], architecture=LEUVEN, preprocessing=steps)
+    with pytest.raises(ImagingError, match="28, 55, 82"):
+        build_model(card, safetensors.torch.save(LeuvenUNet().state_dict()), "cpu")
 
 
 def test_a_replaced_folder_is_loaded_again_and_another_modality_is_refused(models):

@@ -21,8 +21,8 @@ def evaluation(cases, **by_model):
     return Evaluation(cases, scores, {("a", "b"): scores[Masks("a")]})
 
 
-def case(name, patient="", scan=None, group="", modality="CT"):
-    return Case(name, modality, group, patient, scan or name, ())
+def case(name, patient="", group="", modality="CT"):
+    return Case(name, modality, group, patient or name, ())
 
 
 @given(st.integers(0, 2**32 - 1), st.integers(2, 60), st.floats(-0.1, 0.1))
@@ -36,7 +36,7 @@ def test_there_is_no_p_without_variation():
 
 
 def test_a_patient_counts_once_and_an_undefined_value_not_at_all():
-    cases = [case("1", "P"), case("2", "p", "x"), case("3", "", "x"), *map(case, "4567")]
+    cases = [case("1", "P"), case("2", "P"), case("3", "P"), *map(case, "4567")]
     found = evaluation(
         cases, a=[0.9, 0.8, 0.7, 0.95, 0.91, 0.85, None], b=[0.6, 0.7, 0.8, 0.9, 0.92, 0.7, 0.1]
     )

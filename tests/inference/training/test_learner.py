@@ -6,16 +6,16 @@ import pytest
 import torch
 
 from inference import ImagingError
+from inference.cases.checking import check_cases
+from inference.cases.files import Truth, case_folders
 from inference.networks.preprocessing import Preprocessing
 from inference.training import checkpoints, validation
 from inference.training.batches import Batches
 from inference.training.cache import private_cache
-from inference.training.data import check_cases
 from inference.training.feeds import CardFeed
 from inference.training.learner import Learner, chosen_rate
 from inference.training.plans import make_plan
 from inference.training.recipe import load_recipes, read_changes
-from inference.training.truth import Truth
 from tests.inference.training.cases import RECIPE, write_case
 
 
@@ -23,7 +23,7 @@ from tests.inference.training.cases import RECIPE, write_case
 def cases(tmp_path):
     for seed in range(2):
         write_case(tmp_path / "cases" / str(seed), seed)
-    return check_cases(tmp_path / "cases", Truth(), ["CT"])
+    return check_cases(case_folders(tmp_path / "cases"), Truth())
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import pytest
 import torch
 
 from inference import Volume
-from inference.evaluation.cases import LabelledCase
+from inference.cases.files import LabelledCase
 from inference.networks.folders import LEUVEN, Card
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.training.feeds import as_shares
@@ -38,7 +38,7 @@ def test_training_shows_the_network_what_prediction_does(phantom, modality):
     card = Card(name="coarse", modalities=[modality], architecture=LEUVEN, preprocessing=steps)
     offset = 1100 * (modality == "MR")
     image = Volume(phantom.image.array + offset, phantom.image.affine)
-    case, feed = LabelledCase("", image, phantom.liver, None, modality), LeuvenFeed(card, "cpu")
+    case, feed = LabelledCase(image, phantom.liver, modality), LeuvenFeed(card, "cpu")
     kept, network = feed.prepare(case), Spy()
     network.answer = torch.full(card.window, -9.0)
     for view in kept["views"]:

@@ -27,7 +27,7 @@ def test_the_mr_grid_is_the_studys_first_table():
 
 
 def test_a_change_overrules_the_grid():
-    changes = read_changes(["training.loss=dice", "network.attention = true", "training.epochs=3"])
+    changes = read_changes(["training.loss=dice", "Network.attention = True", "training.epochs=3"])
     recipes = load_recipes(["mr-grid"], changes)
     assert [r.name for r in recipes] == ["mr-grid_first-channels-16", "mr-grid_first-channels-32"]
     assert {(r.training.epochs, r.options["attention"]) for r in recipes} == {(3, True)}
@@ -39,9 +39,10 @@ def test_an_empty_change_takes_a_key_out():
     assert (recipe.training.encoder, recipe.training.patience) == ("", None)
 
 
-def test_a_recipe_saved_by_notepad_reads_the_same(tmp_path):
+def test_a_recipe_saved_by_notepad_in_other_letter_case_reads_the_same(tmp_path):
     (tmp_path / "a.toml").write_text(RECIPE)
-    (tmp_path / "b.toml").write_text(RECIPE, "utf-8-sig", newline="\r\n")
+    typed = RECIPE.title() + 'loss = "Dice"\nmodalities = ["ct", "mr"]\n'
+    (tmp_path / "b.toml").write_text(typed, "utf-8-sig", newline="\r\n")
     plain, saved = load_recipes([str(tmp_path / "a.toml"), str(tmp_path / "b.toml")])
     assert plain.to_dict() == saved.to_dict()
 
