@@ -60,9 +60,8 @@ class CaseFiles:
         if self.labels:
             with blaming(path):
                 found, _ = grids.load_labels(path)
-                return place_on(
-                    Volume(np.isin(found.array, self.labels), found.affine), image
-                ).array
+                liver = Volume(np.isin(found.array, self.labels), found.affine)
+                return place_on(liver, image).array
         try:
             return read_mask(path, image).array
         except ImagingError:
