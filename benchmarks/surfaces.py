@@ -4,8 +4,6 @@
 A CASE is a folder with `image.nii.gz` and `manual.nii.gz`. `speed` needs mikan-rs and vtk.
 """
 
-import subprocess
-import sys
 import tempfile
 import warnings
 from collections.abc import Callable
@@ -71,21 +69,6 @@ def growth(case: Path, slices: int) -> None:
             runs = {path.name: measuring.alone(_measure, step, path) for path in variants}
             for name, (cost, gigabytes) in runs.items():
                 print(f"{step:<8}{name:<8}{cost} {cost.over(runs['same'][0])} {gigabytes:.2f} GB")
-
-
-@main.command()
-@click.argument("case", type=FOLDER)
-@slices_option
-def cold(case: Path, slices: int) -> None:
-    """Time whole commands, from the start of Python; the best of five."""
-    program = Path(sys.executable).with_name("segjury")
-    lines = ("--help", "compare manual.nii.gz network.nii.gz", "mesh manual.nii.gz -o liver.stl")
-    with tempfile.TemporaryDirectory() as folder:
-        measuring.alone(_write_variants, case, slices, Path(folder))
-        run = partial(subprocess.run, cwd=Path(folder, "same"), check=True, capture_output=True)
-        commands = {line: partial(run, [program, *line.split()]) for line in lines}
-        for line, (cost, _) in in_turns({**commands}, turns=5).items():
-            print(f"{cost}  segjury {line}")
 
 
 def _masks(case: Path, slices: int) -> tuple[Volume, Volume]:

@@ -9,7 +9,8 @@ from reviewapp.allocation.models import Assignment
 from reviewapp.reading import answers
 from reviewapp.reading.drafts import merge
 from reviewapp.reading.models import Submission
-from tests.world import World, letters, rating
+from tests.inference.display.decoding import decode_mask, sections
+from tests.world import RADII_MM, SHAPE, World, ball, letters, rating
 
 PIN = {"point": [30, 20, 8], "reason": "leak", "contour": "A", "text": "=into the heart"}
 
@@ -174,3 +175,11 @@ def test_added_questions_are_asked_and_exported(site):
     assert (rows[0]["q2_phase"], rows[0]["q3_artefacts"]) == ("late", "0")
     assert not {"q4_why", "comment"} & set(rows[0])
     assert world.table(query="?free_text=true")[0]["q4_why"] == "'=1+1"
+
+
+def test_each_slot_carries_the_mask_that_the_allocation_records(reader):
+    for url in reader.urls():
+        arms = {letter: arm for arm, letter in letters(url).items()}
+        sent = sections(reader.get(url + "contours/")[4:])
+        for slot, mask in zip(reader.get(url)["slots"], sent, strict=False):
+            assert (decode_mask(mask, SHAPE) == ball(RADII_MM[arms[slot["letter"]]])).all()
