@@ -6,11 +6,11 @@ from reviewapp.audit.chain import link_waiting
 from reviewapp.audit.models import Entry
 from reviewapp.audit.registry import WITNESSES
 
+Detail = int | str | dict[str, str] | None
+
 
 @transaction.atomic(savepoint=False)
-def record(
-    by: Model | None, action: str, study_id: int | None = None, **details: int | str | None
-) -> None:
+def record(by: Model | None, action: str, study_id: int | None = None, **details: Detail) -> None:
     """Append to the log, inside the transaction that makes the change."""
     if action in WITNESSES:
         details |= import_string(WITNESSES[action])(**details)
