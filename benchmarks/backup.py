@@ -31,6 +31,7 @@ def build_site(cases: int, scan: Path | None) -> None:
 
     from benchmarks.pages import multiply
     from reviewapp.cases.models import Case, Mask
+    from reviewapp.cases.seals import log_stored
     from reviewapp.cases.storage import new_folder
     from tests.world import World, run_jobs
 
@@ -43,6 +44,8 @@ def build_site(cases: int, scan: Path | None) -> None:
         shutil.copytree(settings.HOME / "files" / row.folder, settings.HOME / "files" / copy)
         row.folder = copy
         row.save()
+    for case in Case.objects.all()[1:]:
+        log_stored(case, case, *case.masks.all())
     for reader in world.open().readers:
         reader.read_round()
 

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import Model
 
 from reviewapp.cases.models import Mask
+from reviewapp.cases.seals import log_stored
 from reviewapp.studies.models import Arm, Study
 
 Row = TypeVar("Row", bound=Model)
@@ -36,6 +37,7 @@ def copy_cases(*, source: Study, target: Study) -> None:
             masks[mask.pk] = _saved_copy(
                 mask, case=twin, arm=arms.get(mask.arm_id), parent=masks.get(mask.parent_id)
             )
+        log_stored(twin, twin, *masks.values())
         for step in case.steps.all():
             if step.done:
                 arm_twin, mask_twin = arms.get(step.arm_id), masks.get(step.mask_id)

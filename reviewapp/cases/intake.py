@@ -13,6 +13,7 @@ from reviewapp.cases import pipeline
 from reviewapp.cases.handlers import as_uploaded, fresh_folder, store_mask_files, store_scan_files
 from reviewapp.cases.identity import Identity
 from reviewapp.cases.models import Case, Mask, Step
+from reviewapp.cases.seals import log_stored
 from reviewapp.cases.services import next_number, spelt_as_before
 from reviewapp.cases.storage import read_stored
 from reviewapp.errors import Refusal
@@ -44,6 +45,7 @@ def store_case(
             case.steps.create(kind=Step.SCAN, done=True)
             _attach(case, stored)
             audit.record(by, "case added", case.study_id, case=case.pk)
+            log_stored(case, case, *stored)
 
 
 def complete_case(*, case: Case, by: User | None, masks: Masks, authors: Authors) -> None:
@@ -60,6 +62,7 @@ def complete_case(*, case: Case, by: User | None, masks: Masks, authors: Authors
                 raise Refusal(f"{case} has changed meanwhile.")
             _attach(case, stored)
             audit.record(by, "case files replaced", case.study_id, case=case.pk)
+            log_stored(case, *stored)
 
 
 def _store_masks(folders: ExitStack, masks: Masks, authors: Authors) -> list[Mask]:

@@ -11,6 +11,7 @@ from inference.formats import read_image, read_mask
 from inference.volume import Volume
 from reviewapp.cases.handlers import fresh_folder, store_mask_files
 from reviewapp.cases.models import Case, Mask
+from reviewapp.cases.seals import log_stored
 from reviewapp.cases.storage import read_stored
 from reviewapp.corrections.models import Correction, ToolRun, WorkingMask
 from reviewapp.errors import Refusal
@@ -60,6 +61,7 @@ def store_correction(attempt: Attempt, correction_id: int) -> None:
         store_mask_files(mask, after)
         with attempt.finishing():
             mask.save()
+            log_stored(parent.case, mask)
             correction.mask = mask
             correction.save(update_fields=["mask", "sizes"])
             jobs.enqueue("measure", case_id=parent.case_id)

@@ -17,13 +17,14 @@ from reviewapp.audit import chain, guards
 from reviewapp.audit.models import Entry
 from reviewapp.audit.services import record
 from reviewapp.cases.models import Case, Mask
+from reviewapp.cases.seals import log_stored
 from reviewapp.cases.storage import delete_folder, read_bytes
 from reviewapp.corrections.models import Correction, WorkingMask
 from reviewapp.operations.evidence import verification
 from reviewapp.operations.evidence.verification import verify
 from reviewapp.reading.models import Answer, Submission
 from reviewapp.studies.access import lock
-from reviewapp.studies.models import Study
+from reviewapp.studies.models import Arm, Study
 from tests.app.corrected import corrected_study
 from tests.world import World, rating, read_csv, run_jobs
 
@@ -112,6 +113,14 @@ def redraw():
     Block.objects.filter(pk=block.pk).update(commitment=commitment(block))
 
 
+def swap_files():
+    """Each folder still matches its row's checksum, and the log has the new pairs too."""
+    first, second = Mask.objects.filter(kind="arm")
+    for mask, other in ((first, second), (second, first)):
+        Mask.objects.filter(pk=mask.pk).update(folder=other.folder, checksum=other.checksum)
+    log_stored(first.case, *Mask.objects.all())
+
+
 def add_submission():
     submission = Submission.objects.first()
     submission.pk, submission.version = None, 2
@@ -126,13 +135,17 @@ def remove_submission():
 TAMPERING = {
     "differs in its arms and commitment": redraw,
     "differs in its arms.": lambda: Mask.objects.update(arm=Slot.objects.first().mask.arm),
+    "in its arms.": lambda: Arm.objects.filter(name="small").update(name="other"),
     "differs in its answers": lambda: Answer.objects.filter(value="no").update(value="yes"),
     "differs in its texts": lambda: Answer.objects.filter(question__kind="pins").delete(),
     "differs in its times": lambda: Correction.objects.update(from_first_change_ms=1),
     "differs in its voxels": lambda: WorkingMask.objects.update(snapshot=None),
     "is not in the audit log": add_submission,
     "is missing": remove_submission,
-    "the log does not say so": lambda: Case.objects.update(erased_at=timezone.now()),
+    "erased, but the log does not": lambda: Case.objects.update(erased_at=timezone.now()),
+    "excluded, but the log does not": lambda: Case.objects.update(excluded_reason="Awkward"),
+    "its scan is not the one": lambda: Case.objects.update(folder=""),
+    "is not the one in the audit log": swap_files,
 }
 
 

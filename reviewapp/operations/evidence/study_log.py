@@ -17,7 +17,7 @@ from reviewapp.studies.models import Role, Study
 
 COLUMNS = ("entry", "time", "by", "action", "case", "details", "hash")
 # Of use to `segjury verify` alone.
-_DIGESTS = ("answers", "texts", "times", "voxels", "arms")
+_DIGESTS = ("answers", "texts", "times", "voxels", "arms", "seals")
 
 
 class AuditLogView(Download):

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
+from django.db.models import Value
 from django.utils.module_loading import import_string
 
 from inference.progress import Progress
@@ -16,7 +17,8 @@ from reviewapp.allocation.models import Block
 from reviewapp.audit import chain, guards
 from reviewapp.audit.models import Entry
 from reviewapp.audit.registry import WITNESSES
-from reviewapp.cases.models import Case
+from reviewapp.cases import seals
+from reviewapp.cases.models import Case, Mask, case_code
 from reviewapp.cases.storage import folder_checksum
 from reviewapp.operations import folders
 from reviewapp.operations.consistency import one_moment
@@ -44,7 +46,7 @@ def verify(*, earlier_head: str = "", progress: Progress = lambda _: None) -> Fi
         if earlier_head and not chain.linked().filter(digest=earlier_head).exists():
             found.problems.append(CUT)
         found.problems += [f"The database lacks the trigger {name}." for name in guards.missing()]
-        found.problems += _unlogged_erasures()
+        found.problems += [*_unlogged_removals(), *_unlogged_files()]
         for action, path in WITNESSES.items():
             found.problems += _against_log(action, import_string(path), found.checked)
         stored = folders.referred_to()
@@ -69,11 +71,38 @@ def _fault(folder: folders.Folder) -> str:
     return "does not match its checksum" if folders.listing(folder.name)[1] else "is missing"
 
 
-def _unlogged_erasures() -> Iterator[str]:
-    logged = Entry.objects.filter(action=CASE_ERASED).values_list("details", flat=True)
-    erased = Case.objects.exclude(erased_at=None)
-    for case in erased.exclude(pk__in=[details.get("case") for details in logged]):
-        yield f"Study {case.study_id}, {case}: it is marked as erased, but the log does not say so."
+def _logged(*actions: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    entries = Entry.objects.filter(action__in=actions).order_by("pk")
+    return entries.values_list("action", "details").iterator()
+
+
+def _unlogged_removals() -> Iterator[str]:
+    """A case leaves the results by an exclusion or an erasure, and returns only from the first."""
+    logged = _logged(CASE_ERASED, "case excluded", "case restored")
+    last = {details.get("case"): action for action, details in logged}
+    states = {CASE_ERASED: "erased", "case excluded": "excluded"}
+    for case in Case.objects.only("study", "number", "erased_at", "excluded_reason").iterator():
+        state = "erased" if case.erased_at else "excluded" if case.excluded_reason else "in use"
+        if state != states.get(last.get(case.pk, ""), "in use"):
+            yield f"Study {case.study_id}, {case}: it is {state}, but the log does not say so."
+
+
+def _unlogged_files() -> Iterator[str]:
+    """Only the first entry counts, since a row's files never change."""
+    logged: dict[tuple[int | None, str], str] = {}
+    for _, details in _logged(seals.FILES_STORED):
+        for name, seal in details.get("seals", {}).items():
+            logged.setdefault((details.get("case"), name), seal)
+    cases = Case.objects.filter(erased_at=None)
+    scans = cases.values_list("pk", "study", "number", Value(seals.SCAN), "folder", "checksum")
+    masks = Mask.objects.filter(case__in=cases).values_list(
+        "case", "case__study", "case__number", "pk", "folder", "checksum"
+    )
+    for rows in (scans, masks):
+        for case, study, number, name, folder, checksum in rows.iterator():
+            if logged.get((case, str(name)), "") != (folder and seals.seal(folder, checksum)):
+                what = "its scan" if name == seals.SCAN else f"mask {name}"
+                yield f"Study {study}, {case_code(number)}: {what} is not the one in the audit log."
 
 
 def _against_log(action: str, witness: witnesses.Witness, checked: Counter[str]) -> Iterator[str]:

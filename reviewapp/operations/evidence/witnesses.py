@@ -71,11 +71,13 @@ def of_corrections(ids: Iterable[int]) -> Digests:
 
 
 def of_blocks(ids: Iterable[int]) -> Digests:
-    """A commitment fixes each slot's mask. This fixes each of those masks' arm."""
+    """A commitment fixes each slot's mask. This fixes each of those masks' arm, and its name."""
     arms = defaultdict(list)
     slots = Slot.objects.filter(assignment__block__in=ids).order_by("pk")
-    for block, *pair in slots.values_list("assignment__block", "mask", "mask__arm"):
-        arms[block].append(pair)
+    for block, *mask in slots.values_list(
+        "assignment__block", "mask", "mask__arm", "mask__arm__name"
+    ):
+        arms[block].append(mask)
     salts = Block.objects.filter(pk__in=ids).values_list("pk", "salt")
     return {pk: {"arms": _keyed(salt, arms[pk])} for pk, salt in salts}
 
