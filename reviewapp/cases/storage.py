@@ -6,12 +6,12 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, Storage, default_storage, storages
 
-from inference.volume import Volume
+Content = TypeVar("Content")
 
 
 class DurableStorage(FileSystemStorage):
@@ -54,7 +54,7 @@ def local_copy(name: str, storage: Storage = default_storage) -> Iterator[Path]:
         yield path
 
 
-def read_stored(read: Callable[[Path], Volume], name: str) -> Volume:
+def read_stored(read: Callable[[Path], Content], name: str) -> Content:
     with local_copy(name) as path:
         return read(path)
 

@@ -4,7 +4,6 @@ from django.db import models
 from django.db.models.functions import Lower
 
 from reviewapp.accounts.models import User
-from reviewapp.stats.wording import time_span
 
 
 class Specialty(models.TextChoices):
@@ -182,6 +181,8 @@ class Round(models.Model):
 
     @property
     def washout_text(self) -> str:
+        from reviewapp.stats.wording import time_span  # with SciPy, too slow for every command
+
         return time_span(self.washout_days)
 
 

@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import sqlite3
@@ -141,17 +142,24 @@ def test_a_full_disk_is_named_under_encryption_too():
 
 def test_a_failed_restore_leaves_nothing_and_no_site_is_overwritten(tmp_path):
     home, archive = tmp_path / "home", tmp_path / "archive"
-    unfit = unpacked(SOUND) | {"models/a/card.json": b"{}", "database/unknown/1.json.gz": b""}
-    later = with_manifest(migrations=[["studies", "9999_later"]])
-    for members, cause in ((unfit, "does not fit its table"), (later, "a newer SegJury")):
-        archive.write_bytes(packed(members))
-        assert cause in run(home, SEGJURY, "restore", archive, status=1)
-        assert not home.exists()
+    whole = packed(unpacked(SOUND) | {"models/a/card.json": b"LAST"})
+    archive.write_bytes(whole.replace(b"LAST", b"LOST"))  # it shows only once all is written
+    assert "do not match their checksums" in run(home, SEGJURY, "restore", archive, status=1)
+    assert not home.exists()
     assert "no site here" in run(home, SEGJURY, "backup", tmp_path / "new", status=1)
     (home / "secrets").mkdir(parents=True)
     (home / "secrets/patient").write_text("theirs")
     assert "there is a site here" in run(home, SEGJURY, "restore", SOUND, status=1)
     assert [path.name for path in home.rglob("*")] == ["secrets", "patient"]
+
+
+def test_rows_of_a_newer_release_or_of_no_table_are_refused(db):
+    with pytest.raises(archives.ArchiveError, match="a newer SegJury"):
+        tables.Loader([["studies", "9999_later"]])
+    rows = gzip.compress(b'{"columns": [], "rows": []}')
+    for part in (rows, rows[:10] + b"\xff" + rows[11:], b""):
+        with pytest.raises(archives.ArchiveError, match="does not fit its table"):
+            tables.Loader([]).load("database/unknown/1.json.gz", io.BytesIO(part))
 
 
 def test_a_backup_is_of_one_moment_of_a_busy_site(site, tmp_path, monkeypatch, models):

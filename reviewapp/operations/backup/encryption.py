@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from functools import cache
 from io import BufferedReader
 from pathlib import Path
 from typing import IO, Any
@@ -109,7 +108,6 @@ def encrypting(file: IO[bytes], keys: Keys) -> Iterator[IO[bytes]]:
         done.result()
 
 
-@cache  # an archive is read twice, and a passphrase takes a second to try
 def _unlocked(locked_key: bytes, passphrase: Callable[[], str]) -> Any:
     try:
         key = pyrage.passphrase.decrypt(locked_key, passphrase())
@@ -135,8 +133,7 @@ def _identities_for(file: BufferedReader, keys: Keys) -> list[Any]:
 
 @contextmanager
 def decrypting(file: BufferedReader, keys: Keys) -> Iterator[IO[bytes]]:
-    """The archive from its start, decrypted if it needs to be."""
-    file.seek(0)
+    """The archive, decrypted if it needs to be."""
     identities = _identities_for(file, keys)
     if not identities:
         yield file

@@ -29,7 +29,7 @@ from reviewapp.jobs.models import Job
 from reviewapp.jobs.registry import BATCH
 from reviewapp.operations import folders
 from reviewapp.operations.backup import tables
-from reviewapp.operations.backup.archives import CHUNK_BYTES, ArchiveError, Member
+from reviewapp.operations.backup.archives import CHUNK_BYTES, DAMAGED, ArchiveError, Member
 from reviewapp.studies.models import Study
 
 NOT_BACKED_UP = "its upload had not been read when the site was backed up. Upload it again."
@@ -57,6 +57,8 @@ class NewSite:
             self._saves.append((self._pool.submit(_save, name, held), member.size))
             while len(self._saves) > 64 or sum(size for _, size in self._saves) > _IN_MEMORY_BYTES:
                 self._saves.popleft()[0].result()
+        else:
+            raise ArchiveError(f"{DAMAGED}: {member.name} is out of its place")
 
     def await_saves(self) -> None:
         for save, _ in self._saves:

@@ -1,4 +1,4 @@
-"""Making a site from an archive: first all of it is checked, and then all or nothing is written.
+"""Making a site from an archive: it is checked as it is read, and any fault undoes all.
 
 Django is loaded only once the secrets are in place, since its settings hold them.
 """
@@ -7,10 +7,10 @@ import hashlib
 import json
 import os
 import shutil
+from collections import deque
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
-from io import BufferedReader
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ from inference.files import replacing
 from inference.home import home
 from inference.levelset.library import presets_folder
 from inference.networks.folders import models_folder
-from inference.progress import Progress, part_of
+from inference.progress import Progress
 from reviewapp import site
 from reviewapp.errors import Refusal
 from reviewapp.operations.backup import archives
@@ -31,28 +31,9 @@ _SMALL_BYTES = 2**20
 _MANIFEST = {"version": str, "made_at": str, "head": str, "migrations": list, "last_keys": dict}
 
 
-@dataclass
-class Contents:
-    manifest: dict[str, Any]
-    secrets: dict[str, bytes] = field(default_factory=dict, repr=False)
-    local: dict[Path, str] = field(default_factory=dict)
-    """Where each preset and model's file belongs, and its checksum."""
-
-
 @contextmanager
-def _opened(path: Path) -> Iterator[BufferedReader]:
-    try:
-        with path.open("rb") as file:
-            yield file
-    except ArchiveError as error:
-        raise Refusal(f"{path}: {error}.") from None
-
-
-@contextmanager
-def _reading(file: BufferedReader, keys: Keys, progress: Progress) -> Iterator[Iterator[Member]]:
-    size = os.fstat(file.fileno()).st_size
-
-    def counted(members: Iterator[Member]) -> Iterator[Member]:
+def _reading(path: Path, keys: Keys, progress: Progress) -> Iterator[Iterator[Member]]:
+    def counted(members: Iterator[Member], size: int) -> Iterator[Member]:
         done = 0
         for member in members:
             yield member
@@ -60,8 +41,11 @@ def _reading(file: BufferedReader, keys: Keys, progress: Progress) -> Iterator[I
             if done > _SMALL_BYTES:  # no bar before an early refusal's one line
                 progress(done / size)
 
-    with decrypting(file, keys) as stream:
-        yield counted(archives.members(stream))
+    try:
+        with path.open("rb") as file, decrypting(file, keys) as stream:
+            yield counted(archives.members(stream), os.fstat(file.fileno()).st_size)
+    except ArchiveError as error:
+        raise Refusal(f"{path}: {error}.") from None
 
 
 def _manifest(member: Member) -> dict[str, Any]:
@@ -82,51 +66,46 @@ def _place_of(member: Member) -> Path | None:
     return root and root / inner
 
 
-def _check(file: BufferedReader, keys: Keys, progress: Progress) -> Contents:
-    with _reading(file, keys, progress) as members:
-        contents = Contents(_manifest(next(members)))
-        for member in members:
-            if member.name.startswith("secrets/"):
-                contents.secrets[member.name.removeprefix("secrets/")] = member.read(_SMALL_BYTES)
-            elif place := _place_of(member):
-                contents.local[place] = member.digest()
-    return contents
-
-
 def check(*, path: Path, keys: Keys, progress: Progress) -> dict[str, Any]:
     """Read all of an archive and write nothing. Returns its manifest."""
-    with _opened(path) as file:
-        return _check(file, keys, progress).manifest
+    with _reading(path, keys, progress) as members:
+        manifest = _manifest(next(members))
+        deque(members, maxlen=0)
+    return manifest
 
 
 def restore(*, path: Path, keys: Keys, progress: Progress) -> tuple[dict[str, Any], list[str]]:
     """Returns the archive's manifest, and what its operator must know."""
     _require_new_home()
-    with _opened(path) as file:
-        contents = _check(file, keys, part_of(progress, 0, 0.3))
-        lacking = {place for place, digest in contents.local.items() if _is_lacking(place, digest)}
-        with _undone_on_failure() as undo:
-            for name, secret in contents.secrets.items():
-                with _creating(home() / "secrets" / name, undo) as target:
-                    target.write(secret)
-            _make_folder(home() / "staging", undo)
-            for name in site.SECRETS:  # this release may make one that the archive lacks
-                undo.callback((home() / "secrets" / name).unlink, missing_ok=True)
-            site.create_home()
-            site.load_django()
-            from reviewapp.operations.backup.filling import filling_site
+    with _undone_on_failure() as undo, _reading(path, keys, progress) as members:
+        manifest = _manifest(next(members))
+        members = _after_secrets(members, undo)
+        _make_folder(home() / "staging", undo)
+        for name in site.SECRETS:  # this release may make one that the archive lacks
+            undo.callback((home() / "secrets" / name).unlink, missing_ok=True)
+        site.create_home()
+        site.load_django()
+        from reviewapp.operations.backup.filling import filling_site
 
-            with (
-                filling_site(contents.manifest, undo) as new_site,
-                _reading(file, keys, part_of(progress, 0.3)) as members,
-            ):
-                for member in members:
-                    if (place := _place_of(member)) and place in lacking:
-                        with _creating(place, undo) as target:
-                            target.writelines(member.chunks())
-                    else:
-                        new_site.take(member)
-    return contents.manifest, new_site.notices
+        with filling_site(manifest, undo) as new_site:
+            for member in members:
+                if place := _place_of(member):
+                    _put_local(member, place, undo)
+                else:
+                    new_site.take(member)
+    return manifest, new_site.notices
+
+
+def _after_secrets(members: Iterator[Member], undo: ExitStack) -> Iterator[Member]:
+    """Write the secrets, which come first, and return the other members."""
+    for member in members:
+        if not member.name.startswith("secrets/"):
+            return chain([member], members)
+        if not (secret := member.read(_SMALL_BYTES)).isascii():
+            raise ArchiveError(archives.DAMAGED)
+        with _creating(home() / member.name, undo) as target:
+            target.write(secret)
+    return members
 
 
 def _require_new_home() -> None:
@@ -135,16 +114,17 @@ def _require_new_home() -> None:
         raise Refusal(f"{home()}: there is a site here. Restore into a new SEGJURY_HOME.")
 
 
-def _is_lacking(place: Path, digest: str) -> bool:
+def _put_local(member: Member, place: Path, undo: ExitStack) -> None:
     """Sites may share a folder of models, so a file that is there already may stay."""
     if not place.exists():
-        return True
+        with _creating(place, undo) as target:
+            target.writelines(member.chunks())
+        return
     with place.open("rb") as file:
-        if hashlib.file_digest(file, "sha256").hexdigest() != digest:
+        if hashlib.file_digest(file, "sha256").hexdigest() != member.digest():
             raise Refusal(
                 f"{place}: the archive has another file of this name. Move this one away."
             )
-    return False
 
 
 @contextmanager
@@ -156,7 +136,7 @@ def _undone_on_failure() -> Iterator[ExitStack]:
         _make_folder(home().parent, undo)
         home().mkdir(exist_ok=True)
         with FileLock(home() / "setup.lock"):
-            _require_new_home()  # again: a site may have started while the archive was checked
+            _require_new_home()  # again: a site may have started meanwhile
             if is_new:
                 undo.callback(_remove_if_ours, home())
             site.restore_mark().touch()

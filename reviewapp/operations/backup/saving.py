@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
@@ -80,16 +79,13 @@ def _fill(archive: archives.Writer, progress: Progress) -> Backup:
             "last_keys": tables.last_keys(),
         }
         archive.add_bytes(archives.MANIFEST, json.dumps(manifest, indent=1).encode())
+        _add_local(archive, "secrets", settings.HOME / "secrets")  # a restore needs them first
         for name, part in tables.dump():
             archive.add_bytes(name, part)
         stored = folders.referred_to()
-    for name, path in _local_files():
-        try:
-            file = path.open("rb")
-        except OSError as error:
-            raise Refusal(f"{path}: {error.strerror}.") from None
-        with file:
-            archive.add(name, file)
+    _add_local(archive, "presets", presets_folder())
+    for model in installed_models():
+        _add_local(archive, f"models/{model.name}", model, "**/*")
     damaged = []
     for done, folder in enumerate(stored):
         progress(done / len(stored))
@@ -100,15 +96,17 @@ def _fill(archive: archives.Writer, progress: Progress) -> Backup:
     return Backup(head, damaged)
 
 
-def _local_files() -> Iterator[tuple[str, Path]]:
+def _add_local(archive: archives.Writer, prefix: str, root: Path, pattern: str = "*") -> None:
     """A hidden file is half written, a cache, or a permit to run a command on this machine."""
-    roots = {"secrets": settings.HOME / "secrets", "presets": presets_folder()}
-    roots |= {f"models/{folder.name}": folder for folder in installed_models()}
-    for prefix, root in roots.items():
-        for path in sorted(root.rglob("*") if prefix.startswith("models") else root.glob("*")):
-            inner = path.relative_to(root)
-            if path.is_file() and not any(part.startswith(".") for part in inner.parts):
-                yield f"{prefix}/{inner.as_posix()}", path
+    for path in sorted(root.glob(pattern)):
+        inner = path.relative_to(root)
+        if path.is_file() and not any(part.startswith(".") for part in inner.parts):
+            try:
+                file = path.open("rb")
+            except OSError as error:
+                raise Refusal(f"{path}: {error.strerror}.") from None
+            with file:
+                archive.add(f"{prefix}/{inner.as_posix()}", file)
 
 
 def _add_folder(archive: archives.Writer, folder: folders.Folder) -> str:

@@ -3,6 +3,7 @@
 import base64
 import gzip
 import json
+import zlib
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from typing import IO, Any
@@ -148,7 +149,7 @@ class Loader:
                 if convert := _converter(field):
                     for row in rows:
                         row[index] = None if row[index] is None else convert(row[index])
-        except (OSError, EOFError, ValueError, LookupError, TypeError):
+        except (OSError, EOFError, ValueError, LookupError, TypeError, zlib.error):
             raise ArchiveError(f"{DAMAGED}: {name} does not fit its table") from None
         _insert(f"{_quoted(table)} ({_quoted(*part['columns'])})", rows)
 
