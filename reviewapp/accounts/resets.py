@@ -15,6 +15,7 @@ from reviewapp.audit import services as audit
 from reviewapp.errors import Refusal
 
 LINK_LIFE = timedelta(days=2)
+RESET = "account reset"
 
 
 def usable_links() -> QuerySet[ResetLink]:
@@ -44,15 +45,15 @@ def reset(*, user: User, by: User | None) -> str:
     ResetLink.objects.create(
         user=user, digest=digest(secret), created_by=by, expires_at=timezone.now() + LINK_LIFE
     )
-    audit.record(by, "account reset", account=user.pk)
+    audit.record(by, RESET, account=user.pk)
     return secret
 
 
-@transaction.atomic
 def use_link(*, link: ResetLink, password: str) -> None:
-    deleted, _ = usable_links().filter(digest=link.digest).delete()
-    if not deleted:
-        raise Refusal("This link has been used or has expired. Ask for a new one.")
-    link.user.set_password(password)
-    link.user.save(update_fields=["password"])
-    audit.record(link.user, "reset link used")
+    link.user.set_password(password)  # slow on purpose, so before the database is held
+    with transaction.atomic():
+        deleted, _ = usable_links().filter(digest=link.digest).delete()
+        if not deleted:
+            raise Refusal("This link has been used or has expired. Ask for a new one.")
+        link.user.save(update_fields=["password"])
+        audit.record(link.user, "reset link used")

@@ -1,3 +1,6 @@
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.db import transaction
@@ -17,13 +20,22 @@ def signed_in(request: HttpRequest) -> User:
     return request.user
 
 
-@transaction.atomic
-def create_user(*, username: str, name: str, password: str | None, email: str = "") -> User:
+@contextmanager
+def creating_user(
+    *, username: str, name: str, password: str | None, email: str = ""
+) -> Iterator[User]:
+    """The block shares the account's transaction."""
     user = User(username=username.lower(), name=name, email=email)
-    user.set_password(password)
-    user.save()
-    audit.record(user, "account created")
-    return user
+    user.set_password(password)  # slow on purpose, so before the database is held
+    with transaction.atomic():
+        user.save()
+        audit.record(user, "account created")
+        yield user
+
+
+def create_user(*, username: str, name: str, password: str | None, email: str = "") -> User:
+    with creating_user(username=username, name=name, password=password, email=email) as user:
+        return user
 
 
 def identities() -> QuerySet[SocialAccount]:

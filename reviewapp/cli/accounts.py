@@ -18,7 +18,7 @@ def reset_account(username: str) -> None:
     from django.urls import reverse
 
     from reviewapp.accounts.models import User
-    from reviewapp.operations.accounts import services as accounts
+    from reviewapp.operations.accounts import services
 
     user = User.objects.filter(username=username.strip().lower()).first()
     if user is None:
@@ -26,8 +26,8 @@ def reset_account(username: str) -> None:
         known = ", ".join(sorted(operators)) or "none"
         raise click.ClickException(f"No account is named {username}. The operators: {known}.")
     if not user.is_active:
-        accounts.set_active(user=user, active=True, by=None)
-    path = reverse("reset", args=[accounts.reset_account(user=user, by=None)])
+        services.set_active(user=user, active=True, by=None)
+    path = reverse("reset", args=[services.reset_account(user=user, by=None)])
     click.echo(f"Give this link to {user.name}. It works once, for two days.")
     if not settings.SITE_URL:
         click.echo("If the site is not on port 8000, change the number.")

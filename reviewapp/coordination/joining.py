@@ -4,14 +4,14 @@ from typing import Any
 
 from allauth.account.utils import perform_login
 from django.contrib.auth.decorators import login_not_required
-from django.db import IntegrityError, transaction
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from reviewapp.accounts import limits, single_sign_on
 from reviewapp.accounts.forms import DetailsForm, NewAccountForm
 from reviewapp.accounts.models import User
-from reviewapp.accounts.services import create_user, link_identity
+from reviewapp.accounts.services import creating_user, link_identity
 from reviewapp.coordination import stages
 from reviewapp.errors import Refusal
 from reviewapp.studies.models import Invitation
@@ -46,13 +46,12 @@ def join(request: HttpRequest, secret: str) -> HttpResponse:
     return render(request, "account/join.html", context)
 
 
-@transaction.atomic
 def _join_as_new_user(
     invitation: Invitation, typed: dict[str, Any], newcomer: dict[str, Any] | None
 ) -> User:
     details = {name: typed[name] for name in ("username", "name", "email")}
-    user = create_user(**details, password=typed.get("password"))
-    if newcomer:
-        link_identity(user=user, identity=newcomer["identity"])
-    stages.join(invitation=invitation, user=user)
+    with creating_user(**details, password=typed.get("password")) as user:
+        if newcomer:
+            link_identity(user=user, identity=newcomer["identity"])
+        stages.join(invitation=invitation, user=user)
     return user

@@ -1,6 +1,10 @@
+from urllib.parse import urlencode
+
 import pytest
 from allauth.socialaccount.models import SocialAccount
 from click.testing import CliRunner
+from django.contrib.auth.hashers import MD5PasswordHasher
+from django.db import connection
 from django.test import Client
 from django.utils import timezone
 
@@ -21,7 +25,9 @@ def url_of(person, action):
 
 
 def choose_password(link, client=None):
-    return (client or Client()).post(link, {"password": NEW, "password_again": NEW}).status_code
+    form = urlencode({"password": NEW, "password_again": NEW})
+    kind = "application/x-www-form-urlencoded"
+    return (client or Client()).post(link, form, content_type=kind).status_code
 
 
 def test_a_reset_closes_every_way_in_and_its_link_works_once():
@@ -69,6 +75,14 @@ def test_an_operator_cannot_become_someone_in_a_blinded_study_of_their_own():
     world = World(insider, cases=1, readers=2).open()
     reader, peer, successor = *world.readers, Person("successor")
     assert "another operator" in insider.refused(url_of(reader, "reset"))
+    host = insider
+    for guest in (Person("second"), Person("third")):  # each may be the insider again
+        guest.post(host.post("/api/operator/invitations/", role="operator")["link"], 302)
+        assert "who invited you" in guest.refused(url_of(reader, "reset"))
+        host = guest
+    borrowed = an_operator("borrowed")
+    choose_password(insider.post(url_of(borrowed, "reset"))["link"], borrowed.client)
+    borrowed.refused(url_of(reader, "reset"))
     successor.post(world.invite(role="coordinator", hands_over=True), 302)
     insider.refused(url_of(reader, "reset"))
     assert is_in(reader.client)
@@ -95,6 +109,22 @@ def test_an_operator_invites_coordinators_and_operators_and_ends_the_role():
     operator.call("delete", url_of(people["operator"], "operator"))
     people["operator"].post(spare, 404)
     people["operator"].get("/operator/accounts/", 404)
+
+
+def test_no_password_is_hashed_while_the_database_is_held(monkeypatch):
+    operator, reader, held = an_operator(), Person("reader"), []
+    encode = MD5PasswordHasher.encode
+
+    def watched(*arguments):
+        held.append(connection.in_atomic_block)
+        return encode(*arguments)
+
+    monkeypatch.setattr(MD5PasswordHasher, "encode", watched)
+    form = {"name": "New", "username": "new", "password": NEW, "password_again": NEW}
+    assert Client().post(operator.post("/api/operator/invitations/")["link"], form).url == "/"
+    assert choose_password(operator.post(url_of(reader, "reset"))["link"]) == 302
+    assert is_in(signed_in("reader", NEW))
+    assert held == [False] * 3
 
 
 def test_a_locked_out_operator_gets_back_in_from_the_command_line(monkeypatch):

@@ -13,7 +13,7 @@ from reviewapp.accounts import resets, second_factor
 from reviewapp.accounts.access import ChangedInPerson, OperatorView, operator_only
 from reviewapp.accounts.models import User
 from reviewapp.accounts.services import identities, require_second_factor
-from reviewapp.operations.accounts import services as accounts
+from reviewapp.operations.accounts import services
 from reviewapp.studies import people
 from reviewapp.studies.models import Invitation, Role
 from reviewapp.studies.shapes import InvitationShape
@@ -73,7 +73,7 @@ class ActivationView(AccountsEndpoint):
     def put(self, request: Request, account_id: int) -> Response:
         """Switch an account off, which ends its sessions and revokes its tokens, or on again."""
         user = get_object_or_404(User, pk=account_id)
-        accounts.set_active(user=user, by=self.user, **validated(Activation, request.data))
+        services.set_active(user=user, by=self.user, **validated(Activation, request.data))
         return Response(status=204)
 
 
@@ -82,7 +82,7 @@ class OperatorRoleView(AccountsEndpoint):
     def delete(self, request: Request, account_id: int) -> Response:
         """End someone's role as an operator."""
         user = get_object_or_404(User, pk=account_id, is_operator=True)
-        accounts.remove_operator(user=user, by=self.user)
+        services.remove_operator(user=user, by=self.user)
         return Response(status=204)
 
 
@@ -94,7 +94,7 @@ class ResetView(AccountsEndpoint):
     @extend_schema(request=None, responses={201: Reset})
     def post(self, request: Request, account_id: int) -> Response:
         """Remove every way into an account, and make a link that sets a new password."""
-        secret = accounts.reset_account(user=get_object_or_404(User, pk=account_id), by=self.user)
+        secret = services.reset_account(user=get_object_or_404(User, pk=account_id), by=self.user)
         return Response({"link": site_link(request, reverse("reset", args=[secret]))}, status=201)
 
 

@@ -5,14 +5,16 @@ from django.utils import timezone
 from reviewapp.accounts import resets
 from reviewapp.accounts.models import ResetLink, User
 from reviewapp.audit import services as audit
+from reviewapp.audit.models import Entry
 from reviewapp.errors import Refusal
 from reviewapp.studies.access import BLINDED
-from reviewapp.studies.models import Membership, Role
+from reviewapp.studies.models import Invitation, Membership, Role
 from reviewapp.studies.people import usable_invitations
 
 SAME_STUDY = (
-    "You have a part in a blinded study with this person, so you cannot hold the link to their "
-    "account. Ask another operator, or whoever runs the server: segjury reset-account {}"
+    "You have a part in a blinded study with this person, or an operator who invited you or reset "
+    "your account has. So you cannot hold the link to their account. Ask another operator, or "
+    "whoever runs the server: segjury reset-account {}"
 )
 
 
@@ -20,12 +22,22 @@ def _blind_roles(user: User) -> QuerySet[Membership]:
     return user.memberships.filter(ended_at=None, study__stage__in=BLINDED, study__pilot=False)
 
 
+def _possible_holders(operator: User) -> set[int]:
+    """They, and whoever has held a link to their role or their account, and so on back."""
+    invited = Invitation.objects.filter(makes_operator=True).values_list("used_by", "created_by")
+    reset = Entry.objects.filter(action=resets.RESET).values_list("details__account", "actor_id")
+    links, holders = [*invited, *reset], {operator.pk}
+    while more := {giver for taker, giver in links if giver and taker in holders} - holders:
+        holders |= more
+    return holders
+
+
 def _would_break_a_blind(operator: User, user: User) -> bool:
     """Whether the account would let the operator read, or coordinate, a study that they are in.
 
     A role that the operator has left still counts. A fellow coordinator's account adds nothing.
     """
-    theirs = operator.memberships.all()
+    theirs = Membership.objects.filter(user__in=_possible_holders(operator))
     read_in = theirs.filter(role=Role.READER).values("study")
     conflict = Q(role=Role.READER, study__in=theirs.values("study")) | Q(study__in=read_in)
     return _blind_roles(user).filter(conflict).exists()
