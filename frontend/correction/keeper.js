@@ -30,9 +30,10 @@ export async function sendLeftovers(send, tell) {
       await send("POST", url, work);
     } catch (error) {
       if (!(error instanceof ApiError) || error.passing) throw error;
-      // A 404 is for someone else's, who also uses this browser.
-      if (error.status === 404 || (work.snapshot && !tell)) continue;
-      if (work.snapshot) tell?.();
+      // A 404 is for someone else's, who also uses this browser. A 410 is for an erased case.
+      const worthTelling = work.snapshot && error.status !== 410;
+      if (error.status === 404 || (worthTelling && !tell)) continue;
+      if (worthTelling) tell?.();
     }
     shelf.remove(key);
   }

@@ -154,6 +154,8 @@ class Exposure(models.Model):
     first_at = models.DateTimeField()
     last_at = models.DateTimeField()
 
+    FORMER_PANEL = "panel "  # before the token, once its study has been deleted
+
     class Meta:
         constraints = [
             models.UniqueConstraint(fields=["user", "fingerprint", "occasion"], name="one_sight")

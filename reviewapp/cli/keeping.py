@@ -13,6 +13,7 @@ import click
 from inference.home import home
 from reviewapp.cli.imaging import progress_bar
 from reviewapp.cli.importing import interruptible
+from reviewapp.cli.site import database_errors
 from reviewapp.errors import Refusal
 
 if TYPE_CHECKING:
@@ -23,16 +24,6 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
 passphrase_file_option = click.option(
     "--passphrase-file", type=_FILE, help="A file whose first line is the passphrase."
 )
-
-
-@contextmanager
-def _database_errors() -> Iterator[None]:
-    from django.db import OperationalError
-
-    try:
-        yield
-    except OperationalError as error:
-        raise Refusal(f"The database: {str(error).splitlines()[0]}") from error
 
 
 @contextmanager
@@ -52,7 +43,7 @@ def _existing_site() -> Iterator[None]:
     name = connection.settings_dict["NAME"]
     if connection.vendor == "sqlite" and not Path(name).exists():
         raise Refusal(f"{name}: there is no database. Check SEGJURY_DATABASE_URL.")
-    with _database_errors():
+    with database_errors():
         machines.require_current_schema()
         machines.require_site_keys()
         yield
@@ -127,7 +118,7 @@ def restore(
     if passphrase_file or sys.stdin.isatty():
         keys.passphrase = _passphrase_from(passphrase_file)
     notices: list[str] = []
-    with _database_errors(), interruptible(), progress_bar("Reading") as progress:
+    with database_errors(), interruptible(), progress_bar("Reading") as progress:
         if check:
             manifest = restoring.check(path=archive, keys=keys, progress=progress)
         else:
@@ -173,21 +164,21 @@ def erase(study: int | None, case: str | None, yes: bool) -> None:
     """
     with _existing_site():
         from reviewapp.cases.models import Case, case_number
-        from reviewapp.operations.erasure import cases as erasure
+        from reviewapp.operations.erasure import cases
 
         if study is None:
-            waiting = Case.objects.exclude(withdrawal_reported_at=None).order_by("study", "number")
+            waiting = cases.undecided_withdrawals()
             lines = [f"Study {each.study_id} ({each.study}), {each}" for each in waiting]
             click.echo("\n".join(lines) or "No reported withdrawal is undecided.")
             return
         found = Case.objects.filter(study=study, number=case_number(case or ""), erased_at=None)
         if (chosen := found.first()) is None:
             raise Refusal(f"Give the code of a case that study {study} holds, such as C001.")
-        for each in erasure.erased_with(chosen, None):
+        for each in cases.erased_with(chosen, None):
             click.echo(f"Study {each.study_id} ({each.study}), {each}")
         if not yes:
             click.confirm("Erase these for good?", abort=True)
-        if not erasure.erase_case(case=chosen, by=None)[1]:
+        if not cases.erase_case(case=chosen, by=None)[1]:
             raise Refusal("Erased, but traces are still on the disk. A worker will try again.")
     click.echo("Erased. Earlier backups still hold it.")
 

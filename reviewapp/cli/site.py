@@ -23,7 +23,7 @@ port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000
 
 
 @contextmanager
-def _database_errors() -> Iterator[None]:
+def database_errors() -> Iterator[None]:
     from django.db import OperationalError
 
     try:
@@ -36,7 +36,7 @@ def prepare() -> None:
     """For every command that uses the database."""
     from reviewapp.site import prepare_site
 
-    with _database_errors():
+    with database_errors():
         prepare_site()
         from reviewapp.operations.machines import require_site_files, require_site_keys
 
@@ -48,7 +48,7 @@ def _prepare_to_serve() -> None:
     prepare()
     from reviewapp.operations.machines import found_site
 
-    with _database_errors():
+    with database_errors():
         found_site()
 
 
@@ -67,7 +67,7 @@ def _prepare_to_work() -> None:
     load_django()
     from reviewapp.operations.machines import join_site
 
-    with _database_errors():
+    with database_errors():
         join_site()
 
 
@@ -144,7 +144,7 @@ def health(port: int, queue: str | None) -> None:
     load_django()
     from reviewapp.jobs.presence import alive
 
-    with _database_errors():
+    with database_errors():
         if not alive().filter(queue=queue, name__startswith=f"{socket.gethostname()}:").exists():
             raise Refusal(f"No {queue} worker on this machine has shown a sign of life.")
 

@@ -25,8 +25,8 @@ from reviewapp.corrections.models import WorkingMask
 from reviewapp.jobs.models import Job
 from reviewapp.operations import folders
 from reviewapp.operations.backup import snapshots, tables
-from reviewapp.operations.erasure import cases as erasure
-from reviewapp.operations.erasure import scrubbing
+from reviewapp.operations.condition.services import condition
+from reviewapp.operations.erasure import cases, scrubbing
 from reviewapp.operations.evidence.verification import verify
 from reviewapp.reports.results import report_of
 from reviewapp.studies.models import Study
@@ -52,6 +52,14 @@ def in_home(*texts):
 def in_database(*texts):
     rows = b"".join(gzip.decompress(part) for _, part in tables.dump()).decode()
     return [text for text in texts if text in rows]
+
+
+def times_vacuumed():
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_stat_get_vacuum_count('reading_answer'::regclass)")
+            return cursor.fetchone()[0]
+    return None
 
 
 def follow_up(world, hand_to=None):
@@ -93,7 +101,9 @@ def test_nothing_of_an_erased_case_is_left_in_the_home_folder():
         assert len(in_home(MARKER)) >= 3  # the database, its snapshot and the linking list
 
     assert "Type" in world.refused(f"cases/{case}/erasure/", confirm="yes")
+    vacuums = times_vacuumed()
     assert erase(world, case.code)["scrubbed"]
+    assert connection.vendor == "sqlite" or times_vacuumed() > vacuums
 
     assert (in_database(*traces), in_home(*traces)) == ([], set())
     assert set(case.masks.values_list("checksum", "box")) == {("", None)}
@@ -162,9 +172,10 @@ def test_one_s_own_copies_go_and_others_are_only_asked():
     assert set(reported) == {(world.id, 2), (mine.id, 2), (theirs.id, 1), (theirs.id, 2)}
     other.call("delete", theirs.url + "cases/C002/withdrawal-report/")
     assert (theirs.id, 2) not in reported.all()
+    assert "nor kept yet: 3." in " ".join(condition().warnings)
     assert Exposure.objects.filter(user=world.coordinator.user, named=True).exists()
 
-    erasure.erase_case(case=Case.objects.get(study=theirs.id, number=1), by=None)
+    cases.erase_case(case=Case.objects.get(study=theirs.id, number=1), by=None)
     assert folder not in folders.stored()
     assert not Exposure.objects.exists()
     assert verify().problems == []
@@ -214,6 +225,10 @@ def test_deleting_a_study_spares_what_another_study_needs():
     assert verify().problems == []
     assert seen <= set(Exposure.objects.values_list("pk", flat=True))
     assert scans_not_blind(Study.objects.get(), world.coordinator.user.pk)
+    theirs.coordinator.patch(theirs.url + "rounds/1/", washout_days=7)
+    scribe = theirs.open().coordinator
+    assert "washout" in scribe.entries()[0]["wait"]  # the first panel may have been these people
+    theirs.unblind()
     theirs.post("deletion/", confirm="Follow-up")
     assert list(folders.stored()) == []
 
@@ -248,4 +263,6 @@ def test_one_snapshot_is_taken_a_day_and_seven_are_kept(monkeypatch):
     assert taken[-1].stat().st_mode & 0o077 == 0
     with closing(sqlite3.connect(taken[-1])) as copy:
         assert copy.execute("SELECT name FROM studies_study").fetchall() == [("Kept",)]
+    World(cases=0, readers=0).post("deletion/", confirm="Study")  # it held no patient's data
+    assert sorted(snapshots.folder().iterdir()) == taken
     snapshots.discard_all()

@@ -1,3 +1,4 @@
+import shutil
 from datetime import timedelta
 
 import pytest
@@ -42,6 +43,21 @@ def test_failed_jobs_are_listed_and_tried_again_but_for_refused_uploads(operator
     assert operator.post("/api/operator/retry/")["failed"] == 1
     run_jobs()
     assert world.states() == {"C001": "blocked", "C002": "ready"}
+
+
+def test_a_shared_folder_s_disk_is_shown_and_one_that_is_gone_is_flagged(
+    operator, settings, tmp_path
+):
+    assert [disk["name"] for disk in operator.get(CONDITION)["disks"]] == ["home folder"]
+    settings.FILES_ELSEWHERE = True
+    settings.STORAGES = settings.STORAGES | {
+        name: {**settings.STORAGES[name], "OPTIONS": {"location": folder}}
+        for name, folder in (("default", tmp_path), ("staging", tmp_path / "gone"))
+    }
+    reply = operator.get(CONDITION)
+    assert reply["disks"][1]["total_bytes"] == shutil.disk_usage(tmp_path).total
+    assert "The disk of the staged uploads is nearly full." in reply["warnings"]
+    assert b"disk of the stored files" in operator.get("/operator/")
 
 
 def test_an_imports_error_is_kept_from_the_operator(operator):

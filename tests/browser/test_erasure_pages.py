@@ -1,3 +1,5 @@
+import json
+
 from playwright.sync_api import expect
 
 from reviewapp.studies.models import Study
@@ -13,6 +15,8 @@ def test_a_case_is_erased_from_a_reader_s_browser_too_and_its_study_is_put_away(
     reader.route("**/changes/", lambda route: route.abort())
     reader.get_by_label("Comment").fill("MARKER")
     reader.wait_for_function("() => JSON.stringify(localStorage).includes('MARKER')")
+    unsent = {"url": world.readers[0].urls()[0] + "work/", "work": {"snapshot": "MARKER"}}
+    reader.evaluate("text => localStorage['segjury.correction.a'] = text", json.dumps(unsent))
 
     page = page_of(world.coordinator)
     page.goto(f"/studies/{world.id}/cases/")

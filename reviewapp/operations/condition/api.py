@@ -31,13 +31,19 @@ class FailureShape(Shape):
     error = fields.CharField()
 
 
+class DiskShape(Shape):
+    name = fields.CharField()
+    free_bytes = fields.IntegerField()
+    total_bytes = fields.IntegerField()
+
+
 class ConditionShape(Shape):
     warnings = fields.ListField(child=fields.CharField(), help_text="Empty when all is well.")
     queues = QueueShape(many=True)
     failed = fields.IntegerField()
     failures = FailureShape(many=True, help_text="The latest.")
-    disk_free_bytes = fields.IntegerField()
-    disk_total_bytes = fields.IntegerField()
+    disks = DiskShape(many=True)
+    withdrawals_waiting = fields.IntegerField(help_text="Cases that are neither erased nor kept.")
     last_backup_at = fields.DateTimeField(allow_null=True)
     version = fields.CharField()
 

@@ -1,10 +1,12 @@
 """How the site is doing: its workers, queues, failed jobs, disk space and last backup."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.conf import settings
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import transaction
 from django.db.models import Count, Min, Q, QuerySet
 from django.utils import timezone
@@ -12,11 +14,13 @@ from django.utils import timezone
 from reviewapp.accounts.models import User
 from reviewapp.audit import services as audit
 from reviewapp.cases.models import Step
+from reviewapp.cases.storage import staging
 from reviewapp.jobs import presence
 from reviewapp.jobs import services as jobs
 from reviewapp.jobs.models import Job, Presence
 from reviewapp.jobs.registry import QUEUES
 from reviewapp.operations.backup.saving import last_backup
+from reviewapp.operations.erasure.cases import undecided_withdrawals
 from reviewapp.studies.models import Arm
 
 SHOWN_FAILURES = 50
@@ -44,21 +48,33 @@ class Failure:
 
 
 @dataclass(frozen=True)
+class Disk:
+    name: str
+    free_bytes: int
+    total_bytes: int
+
+
+@dataclass(frozen=True)
 class Condition:
     queues: list[Queue]
     failed: int
     retryable: int
     failures: list[Failure]
-    disk_free_bytes: int
-    disk_total_bytes: int
+    disks: list[Disk]
+    withdrawals_waiting: int
     last_backup_at: datetime | None
     version: str
 
     @property
     def warnings(self) -> list[str]:
         lines = [f"No worker serves the {q.name} queue." for q in self.queues if not q.workers]
-        if self.disk_free_bytes < LOW_DISK_BYTES:
-            lines.append("The disk is nearly full.")
+        low = [disk for disk in self.disks if disk.free_bytes < LOW_DISK_BYTES]
+        lines += [f"The disk of the {disk.name} is nearly full." for disk in low]
+        if count := self.withdrawals_waiting:
+            lines.append(
+                f"Cases whose patient may have withdrawn, neither erased nor kept yet: {count}. "
+                "The command “segjury erase” lists them."
+            )
         if self.last_backup_at is None:
             lines.append("This site has never been backed up.")
         elif timezone.now() - self.last_backup_at > BACKUP_DUE_AFTER:
@@ -68,7 +84,6 @@ class Condition:
 
 def condition() -> Condition:
     failed = Job.objects.filter(state=Job.State.FAILED)
-    disk = shutil.disk_usage(settings.HOME)
     return Condition(
         queues=[_queue(name) for name in QUEUES],
         failed=failed.count(),
@@ -82,11 +97,26 @@ def condition() -> Condition:
             )
             for job in failed.order_by("-finished_at")[:SHOWN_FAILURES]
         ],
-        disk_free_bytes=disk.free,
-        disk_total_bytes=disk.total,
+        disks=list(_disks()),
+        withdrawals_waiting=undecided_withdrawals().count(),
         last_backup_at=last_backup(),
         version=settings.VERSION,
     )
+
+
+def _disks() -> Iterator[Disk]:
+    """A bucket has no size. A folder that cannot be reached shows as full."""
+    folders = {"home folder": settings.HOME}
+    if settings.FILES_ELSEWHERE:
+        for name, store in (("stored files", default_storage), ("staged uploads", staging())):
+            if isinstance(store, FileSystemStorage):
+                folders[name] = store.location
+    for name, folder in folders.items():
+        try:
+            usage = shutil.disk_usage(folder)
+            yield Disk(name, usage.free, usage.total)
+        except OSError:
+            yield Disk(name, 0, 0)
 
 
 def _queue(name: str) -> Queue:

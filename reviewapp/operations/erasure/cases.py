@@ -54,6 +54,10 @@ def related_to(erased: Sequence[Case]) -> QuerySet[Case]:
     return related.exclude(pk__in=[case.pk for case in erased])
 
 
+def undecided_withdrawals() -> QuerySet[Case]:
+    return Case.objects.exclude(withdrawal_reported_at=None).order_by("study", "number")
+
+
 def erase_case(*, case: Case, by: User | None) -> tuple[list[Case], bool]:
     """The cases that were erased, and whether the disk has been cleared of them yet."""
     with transaction.atomic():
@@ -104,8 +108,7 @@ def _report(related: QuerySet[Case]) -> None:
 def keep_case(*, case: Case, by: User) -> None:
     """The withdrawal that was reported does not cover this case."""
     hold(case.study)
-    reported = Case.objects.filter(pk=case.pk).exclude(withdrawal_reported_at=None)
-    if not reported.update(withdrawal_reported_at=None):
+    if not undecided_withdrawals().filter(pk=case.pk).update(withdrawal_reported_at=None):
         raise Refusal(f"No withdrawal has been reported for {case}.")
     audit.record(by, "case kept", case.study_id, case=case.pk)
 

@@ -36,6 +36,8 @@ def scrub() -> bool:
         _forget([pk for pk, name in noted.items() if name])  # the names are traces too
         if connection.vendor == "sqlite":
             _rewrite_database()
+        else:
+            _vacuum_tables()
     except Exception:  # each kind of storage has errors of its own
         log.exception("Erased data is still on the disk. Removing it will be tried again.")
         return False
@@ -47,6 +49,13 @@ def scrub() -> bool:
 def _forget(keys: list[int]) -> None:
     for start in range(0, len(keys), 5000):  # a query takes only so many values
         Leftover.objects.filter(pk__in=keys[start : start + 5000]).delete()
+
+
+def _vacuum_tables() -> None:
+    """Frees dead rows and renews the planner's samples of values. No reader or writer waits."""
+    tables = map(connection.ops.quote_name, connection.introspection.django_table_names())
+    with connection.cursor() as cursor:
+        cursor.execute(f"VACUUM (ANALYZE, TRUNCATE false) {', '.join(tables)}")
 
 
 def _rewrite_database() -> None:

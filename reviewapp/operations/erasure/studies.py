@@ -1,13 +1,14 @@
 """Archiving a finished study, and deleting one."""
 
 from django.db import transaction
-from django.db.models import Model, QuerySet
+from django.db.models import Model, QuerySet, Value
+from django.db.models.functions import Concat
 from django.utils import timezone
 
 from reviewapp.accounts.models import User
 from reviewapp.allocation.models import Assignment, Block, Slot
 from reviewapp.audit import services as audit
-from reviewapp.cases.models import Mask
+from reviewapp.cases.models import Exposure, Mask
 from reviewapp.cases.status import WORKING, case_statuses
 from reviewapp.coordination.models import Demo, Reminder
 from reviewapp.corrections.models import Correction, Event, Sitting, WorkingMask
@@ -57,12 +58,15 @@ def delete_study(*, study: Study, by: User) -> bool:
         hold(study)
         if study.stage not in (Study.Stage.DRAFT, Study.Stage.UNBLINDED):
             raise Refusal(UNFINISHED)
+        held_patients = study.cases.exists() or Import.objects.filter(study=study).exists()
         while batch := Import.objects.filter(study=study).first():  # one that is adding stops first
             imports.end(batch=batch, by=by, list_saved=True)
         cancel_work(study.cases.all())
         masks = Mask.objects.filter(case__study=study)
-        folders = [rows.values_list("folder", flat=True) for rows in (study.cases, masks)]
-        scrubbing.note_leftovers([*folders[0], *folders[1]])
+        if held_patients:  # or else it is not worth the site's snapshots
+            folders = [rows.values_list("folder", flat=True) for rows in (study.cases, masks)]
+            scrubbing.note_leftovers([*folders[0], *folders[1]])
+        _keep_panel_sights(study)
         remember_coordinators(study, set(study.cases.values_list("fingerprint", flat=True)) - {""})
         Study.objects.filter(follows=study).update(follows=None)
         masks.update(parent=None)
@@ -72,6 +76,13 @@ def delete_study(*, study: Study, by: User) -> bool:
             rows.delete()
     figures.forget()
     return scrubbing.scrub()
+
+
+def _keep_panel_sights(study: Study) -> None:
+    """They are known as a panel's by its assignments, which are about to go."""
+    tokens = Assignment.objects.filter(round__study=study, reader=None).values("token")
+    marked = Concat(Value(Exposure.FORMER_PANEL), "occasion")
+    Exposure.objects.filter(occasion__in=tokens).update(occasion=marked)
 
 
 def _rows_of(study: Study) -> list[QuerySet[Model]]:
