@@ -123,24 +123,23 @@ def _owed_ratings(
     round: Round, people: list[int], assignments: Sequence[Assignment]
 ) -> dict[int, list[tuple[int, bool]]]:
     """By case, the open rounds in which it can still be rated, and whether by a panel."""
-    only = assignments[0].case_id if len(assignments) == 1 else 0
-    shape = {"one_case": bool(only), "panels": round.task == Task.CORRECT}
+    only = assignments[0].case_id if len(assignments) == 1 else None
+    # A corrector may yet sit on an earlier panel.
+    panels_before = round.number if round.task == Task.CORRECT else None
     owed = defaultdict(list)
     for person in people:
-        for case_id, number, reader in _unfinished(
-            round.study_id, round.number, person, only, **shape
-        ):
+        for case_id, number, reader in _unfinished(round.study_id, person, only, panels_before):
             owed[case_id].append((number, reader is None))
     return owed
 
 
 @prepared
 def _unfinished(
-    study_id: int, number: int, user_id: int, case_id: int, *, one_case: bool, panels: bool
+    study_id: int, user_id: int, case_id: int | None, panels_before: int | None
 ) -> QuerySet[Assignment, tuple[int, int, int | None]]:
     raters = Q(reader__user=user_id)
-    if panels:  # a corrector may yet sit on an earlier panel
-        raters |= Q(reader=None, answered=False, round__number__lt=number)
+    if panels_before is not None:
+        raters |= Q(reader=None, answered=False, round__number__lt=panels_before)
     unfinished = standing().filter(
         raters,
         round__study=study_id,
@@ -149,7 +148,7 @@ def _unfinished(
         locked_at=None,
         case__practice=False,
     )
-    if one_case:
+    if case_id is not None:
         unfinished = unfinished.filter(case=case_id)
     return unfinished.values_list("case", "round__number", "reader")
 
@@ -167,7 +166,8 @@ def _washouts(
     if round.kind == Round.Kind.PANEL:
         # Most attendees have no account, so every panel counts as the same people.
         panels = Assignment.objects.filter(reader=None).values("token")
-        viewers.append(exposures.filter(occasion__in=panels))
+        former = Q(occasion__startswith=Exposure.FORMER_PANEL)
+        viewers.append(exposures.filter(Q(occasion__in=panels) | former))
     sights: dict[tuple[int, str], dict[str, datetime]] = defaultdict(dict)
     for viewer, theirs in enumerate(viewers):
         for scan, occasion, at in theirs.values_list("fingerprint", "occasion", "last_at"):

@@ -5,36 +5,63 @@ Building a query with joins takes Django many times longer than the database tak
 
 from collections.abc import Callable
 from copy import copy
-from functools import cache
-from typing import Any, TypeVar
+from functools import cache, wraps
+from typing import Any, NoReturn, TypeVar
 
 from django.db import connections
-from django.db.models import QuerySet
+from django.db.models import Expression, QuerySet
+from django.db.transaction import TransactionManagementError
 
 Row = TypeVar("Row")
+
+
+class Argument(Expression):
+    """A place in the SQL. It has no value that Python or a lookup could change or act on."""
+
+    def __init__(self, position: int) -> None:
+        super().__init__()
+        self.position = position
+
+    def as_sql(self, compiler: Any, connection: Any) -> tuple[str, Any]:
+        return "%s", [self]
+
+    def __str__(self) -> NoReturn:
+        raise TypeError("A prepared query can only hand its arguments to filters.")
 
 
 def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row]]:
     """Makes a function that builds a query into one that runs it. No row is ever cached.
 
-    Positional arguments are keys or texts, which `build` must pass to its filters untouched.
-    Keyword arguments may shape the query. Nothing else in it may vary, such as the time.
+    Each argument is an integer or a text, which `build` hands to a filter on a column of that kind,
+    or None. None, 0 and "" reach `build` as they are, so it may build another query for them.
+    Nothing else in the query may vary.
     """
 
-    @cache
-    def compiled(kinds: tuple[bool, ...], **shape: Any) -> tuple[Any, ...]:
-        marks = [f"\ue000{at}" if text else 2**31 - 1 - at for at, text in enumerate(kinds)]
-        queryset = build(*marks, **shape)
+    def compile_for(shape: tuple[Any, ...]) -> tuple[Any, ...]:
+        queryset = build(*(each and Argument(at) for at, each in enumerate(shape)))
         compiler = queryset.query.get_compiler(queryset.db)
-        return marks, queryset, compiler, *compiler.as_sql()
+        return queryset, compiler, *compiler.as_sql()
 
-    def run(*values: int | str, **shape: Any) -> list[Row]:
-        kinds = tuple(isinstance(value, str) for value in values)
-        marks, template, template_compiler, sql, parameters = compiled(kinds, **shape)
-        given = dict(zip(marks, values, strict=True))
-        queryset, compiler = template.all(), copy(template_compiler)
+    @cache
+    def compiled(shape: tuple[Any, ...]) -> tuple[Any, ...]:
+        queryset, compiler, sql, parameters = compile_for(shape)
+        placed = {each.position for each in parameters if isinstance(each, Argument)}
+        if len(placed) < shape.count(True):
+            raise TypeError(f"An argument of {build.__name__} does not reach its SQL.")
+        if compile_for(shape)[2:] != (sql, parameters):
+            raise TypeError(f"{build.__name__} has a value, such as the time, that would go stale.")
+        return queryset, compiler, sql, parameters
+
+    @wraps(build)
+    def run(*values: int | str | None) -> list[Row]:
+        template, shared, sql, parameters = compiled(tuple(each and True for each in values))
+        filled = [values[p.position] if isinstance(p, Argument) else p for p in parameters]
+        queryset, compiler = template.all(), copy(shared)
         compiler.connection = connections[queryset.db]  # this thread's
-        compiler.as_sql = lambda: (sql, tuple(given.get(each, each) for each in parameters))
+        if queryset.query.select_for_update and compiler.connection.get_autocommit():
+            raise TransactionManagementError(f"{build.__name__} locks, so it needs a transaction.")
+        compiler.as_sql = lambda: (sql, tuple(filled))
+        # Should Django ever compile afresh, the driver would refuse an `Argument`.
         queryset.query.get_compiler = lambda *_, **__: compiler
         return list(queryset)
 
