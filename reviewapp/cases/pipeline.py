@@ -1,7 +1,5 @@
 """Which of a case's steps can run now. Callers hold the study's lock."""
 
-from functools import partial
-
 from django.db import transaction
 
 from reviewapp.cases.models import Case, Mask, Step
@@ -38,7 +36,8 @@ def discard(step: Step) -> None:
 
 
 def unstage(step: Step) -> None:
-    if step.staged:
-        transaction.on_commit(partial(staging().delete, step.staged))
+    if name := step.staged:
+        # A failure must not look like the commit's, or its files would go. The purge tries again.
+        transaction.on_commit(lambda: staging().delete(name), robust=True)
         Step.objects.filter(pk=step.pk).update(staged="")
         step.staged = ""

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from typing import Any
 
@@ -34,18 +34,16 @@ def keyed_hash(kind: str, identifier: str) -> str:
 
 @contextmanager
 def _staged(uploads: list[Upload]) -> Iterator[list[tuple[Upload, str]]]:
-    """Copy the files before the transaction starts, and remove them if it fails."""
+    """Copy the files before the transaction starts, and remove them if it is rolled back."""
     staged: list[tuple[Upload, str]] = []
-    try:
+    with ExitStack() as removal:
         for upload in uploads:
             name = staging().save(secrets.token_hex(16) + upload.suffix, upload.file)
+            removal.callback(staging().delete, name)
             staged.append((upload, name))
         with transaction.atomic():
             yield staged
-    except BaseException:
-        for _, name in staged:
-            staging().delete(name)
-        raise
+            removal.pop_all()  # a commit that fails may have gone through; if not, they are purged
 
 
 def add_case(
