@@ -16,7 +16,7 @@ from typing import Any
 
 from reviewapp.cli.listening import Listener
 from reviewapp.errors import Refusal
-from reviewapp.jobs.registry import QUEUES
+from reviewapp.jobs.registry import BATCH, QUEUES
 from reviewapp.site import load_django
 
 WEB = "web"
@@ -69,12 +69,11 @@ def _web(listener: Listener) -> None:
 
 
 def _worker(queue: str) -> None:
-    if queue == "batch" and hasattr(os, "nice"):
-        os.nice(10)  # pages come before the network
-    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every view
     load_django()
     from reviewapp.jobs.worker import work
 
+    if queue == BATCH and hasattr(os, "nice"):
+        os.nice(10)  # pages come before the network
     work(queue)
 
 

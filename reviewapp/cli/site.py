@@ -118,7 +118,6 @@ def serve(
 @click.option("--queue", type=click.Choice(QUEUES), default=QUEUES[0], show_default=True)
 def worker(queue: str) -> None:
     """Run a worker alone. The interactive queue serves the editor's tools."""
-    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every view, in every process
     _log_as_json()
     _prepare_to_work()
     from reviewapp.cli.upkeep import in_step

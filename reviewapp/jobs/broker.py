@@ -1,5 +1,6 @@
 """The Celery application: Redis when it is named, else a queue inside the worker's process."""
 
+import os
 from typing import Any
 
 from celery import Celery
@@ -16,6 +17,7 @@ _REDIS = {
     "socket_timeout": 5,
 }
 
+os.environ["CELERY_SKIP_CHECKS"] = "1"  # they would import every view, in every process
 app = Celery("segjury", include=["reviewapp.jobs.tasks"])
 app.conf.update(
     broker_url=settings.BROKER_URL or "memory://localhost/",

@@ -6,5 +6,8 @@ QUEUES = BATCH, INTERACTIVE = ("batch", "interactive")
 HANDLERS: dict[str, str] = {}
 """A job's kind, and its function `(attempt, **keys)`."""
 
+OVERTAKING: set[str] = set()
+"""The kinds of batch job that go before the others, however many are queued."""
+
 CHORES: list[str] = []
 """Functions that each batch worker calls once an hour."""

@@ -11,7 +11,7 @@ from kombu.exceptions import OperationalError
 
 from reviewapp.errors import Refusal
 from reviewapp.jobs.models import Job
-from reviewapp.jobs.registry import BATCH
+from reviewapp.jobs.registry import BATCH, OVERTAKING
 
 ATTEMPTS = 3
 RESEND_AFTER = timedelta(seconds=5)
@@ -63,6 +63,15 @@ def send(job_id: int, queue: str) -> bool:
         Job.objects.filter(pk=job_id).update(sent_at=None)
         return False
     return True
+
+
+def overtaker_of(job_id: int) -> int | None:
+    """The job that should run before this one. Its own message then finds it done."""
+    queued = Job.objects.filter(state=Job.State.QUEUED, queue=BATCH)
+    if not queued.filter(pk=job_id).exclude(kind__in=OVERTAKING).exists():
+        return None
+    due = queued.filter(kind__in=OVERTAKING).exclude(sent_at__gt=timezone.now())
+    return due.order_by("pk").values_list("pk", flat=True).first()
 
 
 def sweep(queue: str) -> None:

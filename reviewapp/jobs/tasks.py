@@ -6,12 +6,14 @@ from django.conf import settings
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
-from reviewapp.jobs import leases
+from reviewapp.jobs import leases, services
 from reviewapp.jobs.broker import RUN_JOB, TIME_LIMIT_S, app
 
 
 @app.task(name=RUN_JOB, time_limit=TIME_LIMIT_S)
 def run_job(job_id: int) -> None:
+    if first := leases.patiently(lambda: services.overtaker_of(job_id)):
+        leases.run(first)
     leases.run(job_id)
 
 
