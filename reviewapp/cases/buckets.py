@@ -25,7 +25,7 @@ def _as_os_errors() -> Iterator[None]:
         yield
     except ClientError as error:
         code = error.response.get("Error", {}).get("Code", "")
-        if code == "NoSuchKey":
+        if code in ("NoSuchKey", "404"):
             raise FileNotFoundError(errno.ENOENT, "The S3 store has no such file") from error
         raise OSError(errno.EIO, f"The S3 store answered {code}") from error
     except BotoCoreError as error:
@@ -84,5 +84,6 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
     _save = _as_os_errors()(S3Storage._save)
     delete = _as_os_errors()(S3Storage.delete)
     exists = _as_os_errors()(S3Storage.exists)
+    get_modified_time = _as_os_errors()(S3Storage.get_modified_time)
     listdir = _as_os_errors()(S3Storage.listdir)
     size = _as_os_errors()(S3Storage.size)

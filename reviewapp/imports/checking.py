@@ -13,25 +13,29 @@ from reviewapp.imports import thumbnail
 from reviewapp.imports.loading import OpenScan, at_most_twice
 from reviewapp.imports.naming import LESION, Targets
 from reviewapp.imports.plans import Choices, Plan, plan_for
-from reviewapp.imports.records import Check, Contour, Source, found_in
+from reviewapp.imports.records import Check, Checks, Contour, Source, found_in
 from reviewapp.imports.workspace import Workspace
 
 LIVER_ML = (400, 6000)
+GATHER_EVERY = 25
 
 
 def check_cases(space: Workspace, targets: Targets, progress: Progress) -> None:
     choices, total = Choices.read(space), sum(1 for _ in found_in(space))
-    checked = set(space.names_in("checks"))
+    checks = Checks(space)
     for found in found_in(space):
         plan = plan_for(found, choices, targets)
-        if plan.source and not plan.source.problem and plan.check_file not in checked:
+        if plan.source and not plan.source.problem and not checks.get(plan.check_file):
             progress((found.number - 1) / total)
             try:
                 with at_most_twice(space, plan.check_file):
                     check = _check(space, plan, plan.source, targets)
             except Refusal as refusal:
                 check = Check(problems=(str(refusal),))
-            space.write(plan.check_file, check)
+            checks.add(plan.check_file, check)
+            if found.number % GATHER_EVERY == 0:
+                checks.gather()
+    checks.gather()
 
 
 def _check(space: Workspace, plan: Plan, source: Source, targets: Targets) -> Check:

@@ -1,12 +1,12 @@
 """What an import has found. These hold patient data, and are stored only in its workspace."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import asdict, dataclass, field, replace
 
 from inference.formats.records import from_json
 from reviewapp.imports.workspace import Workspace
 
-FOUND, SET_ASIDE = "found", "set-aside"
+FOUND, SET_ASIDE, GATHERED_CHECKS = "found", "set-aside", "gathered-checks"
 NAMES_PER_REASON = 20
 
 
@@ -88,3 +88,24 @@ class Check:
     modality: str = ""
     problems: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+
+
+class Checks:
+    """Each check has a file. They are also gathered in one, as S3 takes a request for each file."""
+
+    def __init__(self, space: Workspace) -> None:
+        self._space = space
+        self._gathered = space.read(GATHERED_CHECKS, {})
+        self._names = set(space.names_in("checks"))
+
+    def get(self, name: str) -> Check | None:
+        if name in self._names and name not in self._gathered:
+            self._gathered[name] = self._space.read(name)
+        return from_json(Check, found) if (found := self._gathered.get(name)) else None
+
+    def add(self, name: str, check: Check) -> None:
+        self._space.write(name, check)
+        self._gathered[name] = asdict(check)
+
+    def gather(self) -> None:
+        self._space.write(GATHERED_CHECKS, self._gathered)

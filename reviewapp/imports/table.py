@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from inference.cases.layout import plain
-from inference.formats.records import from_json
 from reviewapp.cases.identity import Identity
 from reviewapp.cases.models import Case, Step
 from reviewapp.cases.services import keyed_hash
 from reviewapp.imports.naming import Targets
 from reviewapp.imports.plans import Choices, Plan, plan_for
-from reviewapp.imports.records import Check, Found, found_in
+from reviewapp.imports.records import Check, Checks, Found, found_in
 from reviewapp.imports.sheets import Line
 from reviewapp.imports.workspace import Workspace
 from reviewapp.studies.models import Study
@@ -74,25 +73,26 @@ class Table:
         self.sheet_rows_used: set[int] = set()
 
     def rows(self) -> Iterator[Row]:
-        earlier = _Earlier()
-        for case in self.study.cases.only("number", "fingerprint", "patient_hash", "series_hash"):
+        earlier, checks = _Earlier(), Checks(self.space)
+        identifying = ("study", "number", "fingerprint", "patient_hash", "series_hash")
+        for case in self.study.cases.only(*identifying):
             earlier.add(Identity.of(case), case.code, case.pk)
         for found in found_in(self.space):
-            row = self._row(found)
+            row = self._row(found, checks)
             if row.verdict == NEW:
                 self._compare(row, earlier)
             yield row
 
-    def _row(self, found: Found) -> Row:
+    def _row(self, found: Found, checks: Checks) -> Row:
         choices, own = self.choices, self.choices.of(found)
         plan = plan_for(found, choices, self.targets)
-        checked = self.space.read(plan.check_file)
+        checked = checks.get(plan.check_file)
         line = self._lines.get(found.patient_id.strip() or found.series, Line(0, "", ""))
         self.sheet_rows_used.add(line.row)
         row = Row(
             found,
             plan,
-            from_json(Check, checked) if checked else None,
+            checked,
             include=own.get("include", found.wanted),
             practice=own.get("practice", choices.practice),
             group=own.get("group") or line.group or found.group or choices.group,
