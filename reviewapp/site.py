@@ -1,7 +1,10 @@
 """The site's home folder: its secrets, and making it ready for use."""
 
+import gc
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -41,11 +44,23 @@ def require_no_restore() -> None:
         )
 
 
+@contextmanager
+def loading() -> Iterator[None]:
+    """Modules last as long as the process, so the collector need not stop it to look at them."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
 def load_django() -> None:
     import django
 
     os.environ["DJANGO_SETTINGS_MODULE"] = "reviewapp.settings"
-    django.setup()
+    with loading():
+        django.setup()
 
 
 def prepare_site() -> None:

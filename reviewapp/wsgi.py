@@ -11,7 +11,7 @@ from django.http import HttpRequest, HttpResponseBase
 from django.urls import get_resolver
 from granian.utils.proxies import wrap_wsgi_with_proxy_headers
 
-from reviewapp.site import load_django
+from reviewapp.site import load_django, loading
 
 log = logging.getLogger("reviewapp.requests")
 
@@ -40,4 +40,5 @@ class Site(WSGIHandler):
 
 load_django()
 application = wrap_wsgi_with_proxy_headers(Site(), settings.PROXIES)
-get_resolver().check()  # imports the views now, not during the first visitor's request
+with loading():
+    get_resolver().check()  # imports the views now, not during the first visitor's request

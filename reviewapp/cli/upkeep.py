@@ -10,8 +10,8 @@ from contextlib import contextmanager
 
 from django.db import connection
 
+from reviewapp.cases.strays import purge_scratch
 from reviewapp.errors import Refusal
-from reviewapp.imports.purging import purge_scratch
 from reviewapp.operations.machines import keep_in_step
 from reviewapp.web.outages import outage_behind
 

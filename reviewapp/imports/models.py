@@ -1,12 +1,14 @@
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from django.db import models
 
 from reviewapp.accounts.models import User
-from reviewapp.imports.buckets import shared_workspaces
-from reviewapp.imports.workspace import Workspace
 from reviewapp.jobs.models import Job
 from reviewapp.studies.models import Study
+
+if TYPE_CHECKING:
+    from reviewapp.imports.workspace import Workspace
 
 
 class Import(models.Model):
@@ -32,7 +34,9 @@ class Import(models.Model):
         return f"Import {self.pk}"
 
     @cached_property
-    def workspace(self) -> Workspace:
+    def workspace(self) -> "Workspace":
+        from reviewapp.imports.buckets import shared_workspaces  # with every file format: slow
+
         return shared_workspaces()(self.folder)
 
     @property

@@ -1,10 +1,7 @@
 """The hourly clearing of staging."""
 
 import re
-from collections.abc import Iterable
-from contextlib import suppress
 from datetime import timedelta
-from pathlib import Path
 from typing import Any
 
 from django.conf import settings
@@ -13,15 +10,15 @@ from django.utils import timezone
 
 from reviewapp.cases.models import Step
 from reviewapp.cases.storage import staging
+from reviewapp.cases.strays import STRAYS_KEPT, purge_scratch, remove_old
 from reviewapp.imports import services
 from reviewapp.imports.models import Import
-from reviewapp.imports.workspace import IMPORTS, remove, workspaces
+from reviewapp.imports.workspace import IMPORTS, workspaces
 from reviewapp.studies.access import lock
 from reviewapp.studies.models import Study
 
 FILES_KEPT = timedelta(hours=48)
 LIST_KEPT = timedelta(days=30)
-STRAYS_KEPT = timedelta(hours=24)
 # An operator may have named a place that holds other things too.
 _STAGED = re.compile(r"[0-9a-f]{32}(\.|$)")
 
@@ -49,7 +46,7 @@ def _purge_strays() -> None:
     in_use |= set(Step.objects.exclude(staged="").values_list("staged", flat=True))
     root = workspaces().parent
     held = {path for path in (*root.glob("*"), *workspaces().glob("*")) if _STAGED.match(path.name)}
-    _remove_old(held - {root / name for name in in_use})
+    remove_old(held - {root / name for name in in_use})
     purge_scratch()
     if settings.STAGING_IN_S3:
         bucket: Any = staging()
@@ -58,17 +55,3 @@ def _purge_strays() -> None:
             ours = _STAGED.match(owner.removeprefix(f"{IMPORTS}/"))
             if ours and owner not in in_use and timezone.now() - written > STRAYS_KEPT:
                 bucket.delete(name)
-
-
-def purge_scratch() -> None:
-    """Each machine has a scratch folder of its own, which no other can clear."""
-    _remove_old(Path(settings.FILE_UPLOAD_TEMP_DIR).glob("*"))
-
-
-def _remove_old(paths: Iterable[Path]) -> None:
-    oldest = (timezone.now() - STRAYS_KEPT).timestamp()
-    for path in paths:
-        with suppress(FileNotFoundError):
-            # A running `segjury import` has no row, but keeps writing into its workspace's folders.
-            if all(each.stat().st_mtime < oldest for each in (path, *path.glob("*"))):
-                remove(path)

@@ -3,7 +3,6 @@
 import json
 import os
 import secrets
-import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass
@@ -15,6 +14,7 @@ from django.conf import settings
 from inference.files import replacing
 from inference.formats.records import Record, from_json
 from reviewapp.cases.storage import staging
+from reviewapp.cases.strays import remove
 
 IMPORTS, FILES, OUTCOMES = "imports", "files", "outcomes"
 
@@ -121,10 +121,3 @@ class Workspace:
         with self.writing(name) as file:
             for value in values:
                 file.write(json.dumps(value, default=asdict).encode() + b"\n")
-
-
-def remove(path: Path) -> None:
-    if path.is_dir():
-        shutil.rmtree(path, ignore_errors=True)
-    else:
-        path.unlink(missing_ok=True)
