@@ -28,6 +28,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "reviewapp.web.middleware.PrivateResponses",
     "reviewapp.web.middleware.BodyLimit",
     "django.contrib.sessions.middleware.SessionMiddleware",

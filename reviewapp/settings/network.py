@@ -4,7 +4,6 @@ from ipaddress import ip_network
 from urllib.parse import urlsplit
 
 from reviewapp.errors import Refusal
-from reviewapp.settings import apps
 from reviewapp.settings.base import env
 
 SITE_URL = env.str("SEGJURY_URL", "").strip().rstrip("/")
@@ -25,8 +24,6 @@ if SITE_URL:
     CSRF_TRUSTED_ORIGINS = [SITE_URL]
 
 if HTTPS:
-    # For browsers too old for the content policy's frame-ancestors.
-    apps.MIDDLEWARE.insert(1, "django.middleware.clickjacking.XFrameOptionsMiddleware")
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = _parts.netloc
