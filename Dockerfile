@@ -1,4 +1,5 @@
 FROM python:3.11-slim AS build
+ARG PIP_INDEX_URL
 WORKDIR /source
 COPY . .
 RUN python -m venv /opt/segjury \

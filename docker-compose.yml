@@ -18,7 +18,7 @@ x-segjury: &segjury
   environment:
     SEGJURY_HOME: /srv/segjury
     SEGJURY_URL: ${SEGJURY_URL:?Put the address of the site into .env}
-    SEGJURY_PROXY: 0.0.0.0/0 # the port is not published, so only these containers can reach it
+    SEGJURY_PROXY: 0.0.0.0/0 # the port is not published, so only this host can reach it
     SEGJURY_DATABASE_URL: postgres://segjury@database:5432/segjury
     PGPASSWORD: ${POSTGRES_PASSWORD:?Put a new password into .env}
     SEGJURY_BROKER_URL: redis://:${REDIS_PASSWORD:?Put a new password into .env}@broker:6379/0
@@ -33,6 +33,7 @@ x-checked: &checked
 x-batch-worker: &batch-worker
   <<: *segjury
   command: [segjury, worker, --queue, batch]
+  cpu_shares: 128 # of the usual 1024, so that pages come before the network
   depends_on:
     web: { condition: service_healthy }
   healthcheck:
@@ -49,6 +50,9 @@ services:
     environment:
       XDG_CONFIG_HOME: /run/caddy
       XDG_DATA_HOME: /run/caddy
+      # Docker hands each container the host's web proxy. Caddy would send it every request, in clear.
+      HTTP_PROXY: ""
+      http_proxy: ""
     tmpfs: ["/run/caddy:mode=1777"]
     volumes:
       - ./Caddyfile:/etc/caddy/Caddyfile:ro
@@ -86,6 +90,7 @@ services:
   interactive-worker:
     <<: *batch-worker
     command: [segjury, worker, --queue, interactive]
+    cpu_shares: 1024
     healthcheck:
       <<: *checked
       test: [CMD, segjury, health, --queue, interactive]
