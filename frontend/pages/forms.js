@@ -83,12 +83,29 @@ export async function sendForm(form) {
     const reply = await call(method, url, bodyOf(form));
     if (revealed) reveal(form, reply[revealed]);
     else if (next) location.assign(next.replace("{id}", reply?.id));
-    else location.reload();
+    else {
+      const place = [...document.forms].indexOf(form);
+      if (["PATCH", "PUT"].includes(method)) history.replaceState({ saved: [place, api] }, "");
+      location.reload();
+    }
   } catch (error) {
     showProblem(form, messageOf(error));
   } finally {
     form.ariaBusy = null;
   }
+}
+
+/** After the reload, a form that looks as it did before says that it was saved. */
+export function showSaved() {
+  if (!history.state?.saved) return;
+  const [place, api] = history.state.saved;
+  history.replaceState(null, "");
+  const form = document.forms[place];
+  const button = form?.dataset.api === api ? [...form.querySelectorAll("button")].at(-1) : null;
+  if (!button?.textContent?.startsWith("Save")) return;
+  const note = make("span", { class: "saved", role: "status" }, "Saved");
+  button.after(note);
+  form.addEventListener("input", () => note.remove(), { once: true });
 }
 
 /**

@@ -4,7 +4,7 @@ import { sendLeftovers } from "../correction/keeper.js";
 import { find } from "../find.js";
 import { Outbox } from "../room/outbox.js";
 import { watchSession } from "../session.js";
-import { sendForm, showWhatApplies } from "./forms.js";
+import { sendForm, showSaved, showWhatApplies } from "./forms.js";
 import { keepLive } from "./live.js";
 import { upload } from "./upload.js";
 
@@ -45,5 +45,6 @@ document.addEventListener("click", ({ target }) => {
 if (document.querySelector("[data-worklists] section")) import("../room/rating.js");
 
 for (const form of document.forms) showWhatApplies(form);
+showSaved();
 keepLive();
 watchSession();

@@ -49,13 +49,13 @@ def new_study(request: HttpRequest) -> HttpResponse:
 
 
 def _preparation(study: Study, statuses: list[CaseStatus]) -> dict[str, Any]:
-    preparing = [status.progress for status in statuses if status.state == WORKING]
     return {
         "study": study,
         "case_count": len(statuses),
         "states": Counter(status.state for status in statuses),
-        "prepared": (len(statuses) - len(preparing) + sum(preparing)) / max(len(statuses), 1),
+        "prepared": sum(status.state != WORKING for status in statuses),
         "repeats": sum(bool(status.same_scan_as) for status in statuses),
+        "importing": Import.objects.filter(study=study).select_related("job").first(),
         "blockers": blockers(study, statuses),
         "withdrawn": [status.case for status in statuses if status.case.withdrawal_reported_at],
     }
@@ -69,7 +69,8 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
         "arms": study.arms.filter(compared=True),
         "readers": active_readers(study),
         "rounds": [
-            (round, [row for row in rows if row.round == round]) for round in study.rounds.all()
+            (round, [row for row in rows if row.round == round])
+            for round in study.rounds.prefetch_related("readers__user")
         ],
         "mail": settings.MAIL_CONFIGURED,
     }
@@ -78,7 +79,7 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
 
 def protocol(request: HttpRequest, study_id: int) -> HttpResponse:
     study = own_study(request, study_id)
-    rounds = study.rounds.prefetch_related("readers")
+    rounds = study.rounds.prefetch_related("readers__user")
     kinds = sorted({round.kind for round in rounds if round.task == Task.RATE})
     questions = study.questions.filter(asked_in__in=kinds) | study.questions.filter(added=True)
     context = {
@@ -102,12 +103,14 @@ def protocol(request: HttpRequest, study_id: int) -> HttpResponse:
 def cases(request: HttpRequest, study_id: int) -> HttpResponse:
     study = own_study(request, study_id)
     statuses = case_statuses(study)
+    counting = [s.case for s in statuses if not (s.case.practice or s.case.excluded_reason)]
     problems_first = sorted(statuses, key=lambda status: status.state != BLOCKED)
     context = {
         **_preparation(study, statuses),
         "page": Paginator(problems_first, CASES_PER_PAGE).get_page(request.GET.get("page")),
-        "importing": Import.objects.filter(study=study).first(),
         "groups": sorted({status.case.group for status in statuses} - {""}),
+        "group_sizes": sorted(Counter(case.group for case in counting).items()),
+        "counting": len(counting),
     }
     return render(request, "study/cases.html", context)
 

@@ -38,7 +38,8 @@ def blockers(study: Study, statuses: list[CaseStatus]) -> list[str]:
     elif not states[BLOCKED]:
         ready = [status.case for status in statuses if status.state == READY]
         if study.stage == Study.Stage.DRAFT and all(case.practice for case in ready):
-            found.append("The study needs at least one case that is not for practice.")
+            which = " that is not for practice" if ready else ""
+            found.append(f"The study needs at least one case{which}.")
         elif not ready:
             found.append("No case is waiting to join.")
     return found

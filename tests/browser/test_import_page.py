@@ -24,7 +24,7 @@ def upload_through_two_breaks(page, folder):
     expect(page.get_by_role("status")).to_contain_text("The connection is lost")
     assert 0 < page.get_by_label("Upload").evaluate("bar => bar.position") < 1
     page.reload()
-    expect(page.get_by_text("An upload stopped at 256.0")).to_be_visible()
+    expect(page.get_by_text("An upload has reached 256.0")).to_be_visible()
     assert violations(page) == []
     pick(page, "Choose a folder", folder)
     expect(page.get_by_role("status")).to_contain_text("The connection is lost")
