@@ -15,6 +15,7 @@ _LIVER |= {"hepar", "wątroba", "maksa", "karaciğer", "печень", "肝", "�
 _LESIONS = re.compile(r"l[eé]sion(s|es)?|läsion(en)?|tumou?r(s|en)?|gtv[a-z]?|hcc|metasta.*")
 _DERIVED = {"old", "alt", "copy", "kopie", "test", "tmp", "backup", "prv", "ptv", "ctv", "opt"}
 _DERIVED |= {"minus", "normal", "healthy", "ring", "sub", "bed", "block"}
+_BY_A_PERSON = {"manual", "expert", "gt", "ground", "truth", "groundtruth"}
 _FILLER = {"seg", "segmentation", "segmentations", "mask", "masks", "label", "labels", "labelstr"}
 _FILLER |= {
     "rtstruct",
@@ -102,6 +103,8 @@ class Targets:
             unknown = {word for word in rest - organ if not word.isdecimal()}
             return UNUSED if unknown or inner - organ - _words(target) else target
         # A plain "Liver" is a person's contour.
+        if not self.arms:
+            organ |= _BY_A_PERSON
         likely = [arm for arm in self.arms if not arm.by_machine] or self.arms
         if words and words <= organ and len(likely) < 2:
             return likely[0].name if likely else REFERENCE

@@ -68,6 +68,11 @@ def test_what_a_name_suggests(target, names):
     assert {n: Targets(arms, "liver").suggest(n) for n in names} == dict.fromkeys(names, target)
 
 
+def test_with_no_uploaded_arm_a_persons_contour_is_the_reference():
+    names = ["manual", "Liver", "liver_ground_truth", "manual_old", "Spleen manual"]
+    assert [Targets((), "liver").suggest(name) for name in names] == ["reference"] * 3 + [""] * 2
+
+
 def test_structures_are_joined_into_one_arm(world):
     lobe, tumour = np.s_[1:5, 4:16, 1:5], np.s_[21:23, 8:10, 2:4]
     structures = {"Liver": SMALLER, "Left lobe": lobe, "GTV": tumour, "Auto": LIVER}
