@@ -88,8 +88,8 @@ TABLES: dict[str, Columns] = {
         **_SOURCE,
         "against": (
             TEXT,
-            "What the mask (C) is scored against (R): reference, lesions, its own correction, the "
-            "corrections’ union or intersection, or correction, which compares two corrections.",
+            "What the mask (C) is scored against (R): reference, lesions, own (its correction), "
+            "the corrections’ union or intersection, or correction, which compares two of them.",
         ),
         "other_source": (
             TEXT,

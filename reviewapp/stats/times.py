@@ -35,11 +35,16 @@ class ArmSummary:
 
 @dataclass(frozen=True)
 class OrderEffect:
-    """`order` is the minutes that coming second adds; `adjusted` is the difference without it."""
+    """`order` is the minutes that coming second adds; `adjusted` is the difference without it.
+
+    `test_first` of the `pairs` of corrections began with the arm under test.
+    """
 
     test: str
     reference: str
     cases: int
+    pairs: int
+    test_first: int
     order: Interval | None = None
     adjusted: Interval | None = None
     reason: str | None = None
@@ -147,15 +152,16 @@ def _order_effect(
     later = np.sign([a.position - b.position for a, b in couples])
     by_case = [means(zip(cases, values, strict=True)) for values in (later, gaps, later * gaps)]
     signs, differences = aligned(by_case[0], by_case[1])
+    counts = test, reference, len(signs), len(couples), int((later < 0).sum())
     if np.ptp(signs) > 0:
-        return OrderEffect(test, reference, len(signs), *regression(signs, differences))
+        return OrderEffect(*counts, *regression(signs, differences))
     if abs(signs[0]) == 1:
-        return OrderEffect(test, reference, len(signs), reason=CONFOUNDED)
+        return OrderEffect(*counts, reason=CONFOUNDED)
     # Every case was corrected in both orders, in one proportion: each gives both effects itself.
     second_less_first = np.array(list(by_case[2].values()))
     order = (second_less_first - signs * differences) / (1 - signs**2)
     adjusted = mean_interval(differences - signs * order)
-    return OrderEffect(test, reference, len(signs), mean_interval(order), adjusted)
+    return OrderEffect(*counts, mean_interval(order), adjusted)
 
 
 def regression(x: Floats, y: Floats) -> tuple[Interval, Interval]:

@@ -126,7 +126,7 @@ def test_self_reported_times_lead_only_with_a_warning_where_no_measured_pair_exi
 
     report = timed_study(reported)
     assert report.lead.startswith("Over 3 cases, the mean difference in self-reported minutes")
-    assert "was 1.0 (no interval), as the cases" in report.lead
+    assert "was 1.00 (no interval), as the cases" in report.lead
     assert "There is no interval where" in words_of(report)
     assert any("rests on self-reported" in warning for warning in report.warnings)
 

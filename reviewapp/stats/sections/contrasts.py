@@ -64,17 +64,19 @@ def preference_table(family: Sequence[Preference], arms: Names) -> Table | None:
     return contrast_table("Preference", family, arms, columns, note)
 
 
-def shares_table(family: Sequence[PairedShares], arms: Names, passing: str) -> Table | None:
+def shares_table(
+    family: Sequence[PairedShares], arms: Names, passing: str, split: str = "Split"
+) -> Table | None:
     columns: dict[str, Callable[[PairedShares], object]] = {
         "Both": lambda c: c.both,
         "Only first": lambda c: c.only_test,
         "Only second": lambda c: c.only_reference,
         "Neither": lambda c: c.neither,
-        "Split": lambda c: c.split,
+        split: lambda c: c.split,
         "Difference (95% CI)": lambda c: interval(c.difference, 1, 100),
     }
     note = (
-        f"Cases judged for both arms. {passing} “Split” counts such cases, in either arm. "
+        f"Cases judged for both arms. {passing} “{split}” counts such cases, in either arm. "
         "The difference is first minus second in percentage points, with Tango’s "
         "interval and McNemar’s exact test."
     )

@@ -70,6 +70,11 @@ def appendix(results: Results) -> tuple[Section, ...]:
     )
 
 
+def _places(found: Times) -> int:
+    """Tenths of a minute, unless the corrections are so quick that those would hide them."""
+    return 1 if any(arm.summary and arm.summary.maximum >= 3 for arm in found.arms) else 2
+
+
 def times_sentence(found: Times, arms: Names) -> str | None:
     if not found.paired:
         return None
@@ -80,7 +85,7 @@ def times_sentence(found: Times, arms: Names) -> str | None:
         f"Over {counted(paired.cases, 'case')}, the mean difference in "
         f"{'self-reported' if found.clock == SELF_REPORTED else 'measured'} minutes, "
         f"{arms[paired.test]} minus {arms[paired.reference]}, was "
-        f"{interval(paired.difference, 1, prefix='95% CI ')}{why}; {tested}."
+        f"{interval(paired.difference, _places(found), prefix='95% CI ')}{why}; {tested}."
     )
 
 
@@ -92,6 +97,11 @@ def _clock(found: Times, arms: Names) -> Iterator[Block | str | None]:
         if found.zeros
         else None,
         "These are never pooled with measured times." if found.clock == SELF_REPORTED else None,
+        *(
+            f"Of {counted(effect.pairs, 'pair')} of corrections, {arms[effect.test]} came before "
+            f"{arms[effect.reference]} in {effect.test_first}."
+            for effect in found.order[:1]
+        ),
         times_sentence(found, arms),
         *dict.fromkeys(effect.reason for effect in found.order),
     )
@@ -111,9 +121,9 @@ def _summary(found: Times, arms: Names) -> Table:
         (
             arms[arm.arm],
             str(s.cases),
-            quartiles(s, 1),
-            mean_and_sd(s, 1),
-            f"{rounded(s.minimum, 1)}–{rounded(s.maximum, 1)}",
+            quartiles(s, _places(found)),
+            mean_and_sd(s, _places(found)),
+            f"{rounded(s.minimum, _places(found))}–{rounded(s.maximum, _places(found))}",
         )
         for arm in found.arms
         if (s := arm.summary)
@@ -125,7 +135,7 @@ def _summary(found: Times, arms: Names) -> Table:
 
 def _paired(found: Times, arms: Names) -> Table | None:
     columns: dict[str, Callable[[PairedMeans], object]] = {
-        "Mean difference (95% CI)": lambda c: interval(c.difference, 1),
+        "Mean difference (95% CI)": lambda c: interval(c.difference, _places(found)),
         "Ratio (95% CI)": lambda c: interval(c.ratio, 2),
     }
     note = sentences(
@@ -152,8 +162,8 @@ def _order(found: Times, arms: Names) -> Table | None:
         (
             f"{arms[effect.test]} − {arms[effect.reference]}",
             str(effect.cases),
-            interval(effect.order, 1),
-            interval(effect.adjusted, 1),
+            interval(effect.order, _places(found)),
+            interval(effect.adjusted, _places(found)),
         )
         for effect in found.order
         if effect.order
@@ -208,7 +218,10 @@ def _by_case(results: Results) -> Table | None:
     rows = tuple(
         (
             results.cases[case],
-            *(rounded(t[case], 1) if case in t else NOTHING for t in found.by_case.values()),
+            *(
+                rounded(t[case], _places(found)) if case in t else NOTHING
+                for t in found.by_case.values()
+            ),
         )
         for case in cases
     )

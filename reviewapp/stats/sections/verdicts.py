@@ -40,7 +40,7 @@ def _round(results: Results, found: PanelRound) -> Iterator[Block | str | None]:
         "95% confidence interval. Missing and unreadable cases are left out, never taken as “no”.",
     )
     yield contrasts.shares_sentences(found.paired, results.arms)
-    yield contrasts.shares_table(found.paired, results.arms, _PASSING)
+    yield contrasts.shares_table(found.paired, results.arms, _PASSING, "Disputed")
 
 
 def _panel_figure(results: Results) -> Figure | None:
