@@ -2,6 +2,7 @@
 /** @import { Room, Task } from "../room/room.js" */
 /** @import { Reading } from "../room/types.js" */
 import { Editor } from "../editor/editor.js";
+import { FIRST_SETTINGS } from "../editor/settings.js";
 import { insist } from "../room/fetching.js";
 import { part, showMessage, showSaving } from "../room/frame.js";
 import { on, urlOf } from "../room/room.js";
@@ -13,6 +14,8 @@ const OVERTAKEN =
   "This browser had edits that it could not send. They were dropped, because that correction " +
   "has since been changed or accepted elsewhere.";
 const CONFIRM = "Accept this contour? It cannot be changed afterwards.";
+/** They last from case to case, or setting the brush again would be part of every time. */
+const settings = { ...FIRST_SETTINGS };
 
 /** @typedef {{ sitting: string, snapshot: string | null, seeds: string[], clock: Clock }} Opened */
 
@@ -40,6 +43,7 @@ export class Correcting {
       run: (name, body) =>
         insist("POST", `${url}tools/${name}/`, new Blob([/** @type {BlobPart} */ (body)])),
       allowSnap: reading.allow_snap,
+      settings,
     });
     const { editor } = this;
     this.keeper = new Keeper({

@@ -1,6 +1,7 @@
 /** @import { CaseData } from "../viewer/case-data.js" */
 /** @import { Viewer } from "../viewer/viewer.js" */
 /** @import { Transport } from "./messages.js" */
+/** @import { Settings } from "./settings.js" */
 /** @import { Parts } from "./shortcuts.js" */
 import { make } from "../viewer/dom.js";
 import { Mask } from "../viewer/mask.js";
@@ -9,6 +10,7 @@ import { Hand } from "./hand.js";
 import { snapshotOf, unzipSnapshot } from "./messages.js";
 import { Panel } from "./panel.js";
 import { Pointers } from "./pointers.js";
+import { FIRST_SETTINGS } from "./settings.js";
 import { shortcutsFor } from "./shortcuts.js";
 
 /**
@@ -26,16 +28,18 @@ export class Editor extends EventTarget {
   #viewer;
   #run;
   #allowSnap;
+  #settings;
 
   /**
    * @param {Viewer} viewer
-   * @param {{ run: Transport, allowSnap?: boolean }} options
+   * @param {{ run: Transport, allowSnap?: boolean, settings?: Settings }} options
    */
-  constructor(viewer, { run, allowSnap = false }) {
+  constructor(viewer, { run, allowSnap = false, settings = { ...FIRST_SETTINGS } }) {
     super();
     this.#viewer = viewer;
     this.#run = run;
     this.#allowSnap = allowSnap;
+    this.#settings = settings;
     /** For the page to dispatch and to list. */
     this.shortcuts = shortcutsFor(() => this.#parts, allowSnap);
   }
@@ -54,7 +58,7 @@ export class Editor extends EventTarget {
     if (this.#life.signal.aborted) return;
     if (this.#parts) throw new Error("An editor starts only once");
     const bench = new Bench(scene, this.#run, draft, seeds);
-    const hand = new Hand(bench, this.#allowSnap);
+    const hand = new Hand(bench, this.#allowSnap, this.#settings);
     const panel = new Panel(hand);
     this.#parts = { hand, pointers: new Pointers(hand) };
     bench.addEventListener("update", () => panel.draw());

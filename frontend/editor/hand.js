@@ -4,7 +4,7 @@
 /** @import { Tool } from "./tools.js" */
 import { clamp } from "../viewer/grid.js";
 import { typicalRange } from "./intensity.js";
-import { FIRST_SETTINGS, SETTINGS } from "./settings.js";
+import { SETTINGS } from "./settings.js";
 import { Lasso } from "./strokes.js";
 import { toolsFor } from "./tools.js";
 
@@ -12,7 +12,6 @@ const SIZE_FACTOR = 1.2;
 
 /** The tool that the reader holds, its settings, and the stroke that is under way. */
 export class Hand {
-  settings = { ...FIRST_SETTINGS };
   /** @type {Tool | null} */
   tool = null;
   /** @type {Tool | null} */
@@ -22,8 +21,11 @@ export class Hand {
   /**
    * @param {Bench} bench
    * @param {boolean} allowSnap
+   * @param {Settings} settings changed in place, so that they can outlast the case
    */
-  constructor(bench, allowSnap) {
+  constructor(bench, allowSnap, settings) {
+    // One scan's range of intensities means nothing in the next.
+    this.settings = Object.assign(settings, { intensity: "any" });
     this.bench = bench;
     this.tools = toolsFor(bench, this.settings, allowSnap);
   }

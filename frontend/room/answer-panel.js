@@ -145,9 +145,14 @@ export class AnswerPanel {
     this.#answer(this.#active, this.#active?.choices?.[key]);
   }
 
-  /** Answer the question whose choices are the contours. @param {string} letter */
+  /** The question whose choices are the contours, if one is asked. */
+  get preference() {
+    return this.#choices.find(({ field }) => field === "preferred" || field === "machine");
+  }
+
+  /** @param {string} letter */
   prefer(letter) {
-    const control = this.#choices.find(({ field }) => field === "preferred" || field === "machine");
+    const control = this.preference;
     this.#answer(
       control,
       Object.values(control?.choices ?? {}).includes(letter) ? letter : undefined,

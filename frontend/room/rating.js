@@ -29,7 +29,7 @@ export class Rating {
     this.draft.addEventListener("change", () => showMessage(""));
     this.panel = new AnswerPanel(reading, this.draft, viewer);
     this.#steps = new Steps(viewer, this.panel, reading.kind === "panel");
-    part("answers").replaceChildren(this.panel.element);
+    part("answers").replaceChildren(this.#steps.hint, this.panel.element);
     this.#state = room.entry?.state;
     this.#opened = values;
     this.showState();

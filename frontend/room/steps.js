@@ -1,19 +1,29 @@
 /** A panel's way through a case: the models, then the faint overlay, then the verdicts. */
 /** @import { Look, Viewer } from "../viewer/viewer.js" */
 /** @import { AnswerPanel } from "./answer-panel.js" */
-import { button, setText } from "../viewer/dom.js";
+import { button, make, setText } from "../viewer/dom.js";
 import { part } from "./frame.js";
 
-/** @type {{ name: string, look: Look }[]} */
+/** @type {{ name: string, look: Look, hint?: string }[]} */
 const STEPS = [
-  { name: "3D models", look: { layout: "models" } },
-  { name: "Slices", look: { layout: "axial", arrangement: "side", style: "fill" } },
+  {
+    name: "3D models",
+    look: { layout: "models" },
+    hint: "Drag to turn the models, and look for missing parts and leaks. The slices come next.",
+  },
+  {
+    name: "Slices",
+    look: { layout: "axial", arrangement: "side", style: "fill" },
+    hint: "Scroll through the slices from top to bottom. The verdict comes next.",
+  },
   { name: "Verdict", look: { layout: "review" } },
 ];
 
 export class Steps {
   #at = 0;
   #reached = 0;
+  /** What to do in this step, for the page to place. */
+  hint = make("p", { class: "notice", hidden: "" });
 
   /**
    * @param {Viewer} viewer
@@ -43,6 +53,8 @@ export class Steps {
     this.#reached = Math.max(this.#reached, step);
     this.viewer.set(STEPS[step].look);
     this.panel.questions.hidden = this.#reached < STEPS.length - 1;
+    this.hint.hidden = !this.panel.questions.hidden;
+    setText(this.hint, STEPS[step].hint ?? "");
     this.buttons.forEach((each, n) => {
       each.ariaCurrent = n === step ? "step" : null;
       each.disabled = n > this.#reached + 1;

@@ -37,7 +37,7 @@ const ZOOM_LIMITS = /** @type {const} */ ([0.25, 16]);
  * @returns {Record<string, GreyWindow>}
  */
 function presetsFor({ modality, window }) {
-  if (modality.toUpperCase() !== "CT") return { Automatic: window };
+  if (modality.toUpperCase() !== "CT") return { "Auto window": window };
   return { "Soft tissue": { level: 40, width: 400 }, Liver: { level: 85, width: 170 } };
 }
 

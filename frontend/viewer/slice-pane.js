@@ -188,10 +188,10 @@ export class SlicePane extends Pane {
     const value = point && grid.holds(point) ? data.scan.valueAt(grid.nearest(point)) : null;
     const { modality, step } = data.header;
     const decimals = Number.isInteger(step) ? 2 : Math.max(1, Math.ceil(-Math.log10(step)));
-    const unit = modality.toUpperCase() === "CT" ? " HU" : "";
+    const [name, unit] = modality.toUpperCase() === "CT" ? ["", " HU"] : ["Signal ", ""];
     const ruler = this.#ruler();
     const parts = [
-      value === null ? "" : `${Number(value.toFixed(Math.min(decimals, 20)))}${unit}`,
+      value === null ? "" : `${name}${Number(value.toFixed(Math.min(decimals, 20)))}${unit}`,
       ruler ? lengthText(ruler.mm) : "",
     ];
     setText(this.#readout, parts.filter(Boolean).join(" · "));

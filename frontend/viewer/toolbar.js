@@ -67,7 +67,7 @@ function drawing(scene) {
 function windows(scene) {
   const controls = Object.entries(scene.presets).map(([preset, window]) => ({
     text: preset,
-    hint: `${preset} window (g)`,
+    hint: "Window preset (g)",
     run: () => scene.choose({ preset }),
     on: () => scene.window === window,
   }));

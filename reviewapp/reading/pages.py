@@ -8,6 +8,7 @@ from markdown_it import MarkdownIt
 from reviewapp.accounts.services import signed_in
 from reviewapp.reading.access import assignments_of, own_assignment
 from reviewapp.reading.meetings import running_meeting
+from reviewapp.reading.worklists import worklists
 from reviewapp.studies.access import own_study
 from reviewapp.studies.models import Round, Specialty, Task
 from reviewapp.studies.people import active_readers
@@ -31,12 +32,15 @@ def preview_room(request: HttpRequest, study_id: int, kind: str) -> HttpResponse
 
 def meeting(request: HttpRequest, token: str) -> HttpResponse:
     panels = assignments_of(signed_in(request)).filter(round__kind=Round.Kind.PANEL)
-    round = get_object_or_404(panels, token=token).round
+    assignment = get_object_or_404(panels, token=token)
+    round = assignment.round
+    to_do = [entry for each in worklists(signed_in(request), assignment) for entry in each.to_do]
     last = running_meeting(round) or round.meetings.last()
     required = round.study.required_specialties
     context = {
         "token": token,
         "round": round,
+        "next": reverse("room", args=[to_do[0].token]) if to_do else reverse("home"),
         "attendees": last.attendees.all() if last else [{"specialty": name} for name in required],
         "readers": active_readers(round.study),
         "specialties": Specialty.choices,

@@ -42,15 +42,15 @@ class Worklist:
         return self.total - self.unanswered
 
     @property
-    def next(self) -> Entry | None:
-        """Where to go on. Practice is offered until a case that counts has been opened."""
+    def to_do(self) -> list[Entry]:
+        """Practice is offered until a case that counts has been opened."""
         begun = any(entry.state != "new" and not entry.practice for entry in self.entries)
-        to_do = [
-            entry
-            for entry in self.entries
-            if entry.state != "answered" and not entry.wait and not (begun and entry.practice)
-        ]
-        return to_do[0] if to_do else None
+        return [e for e in self.entries if e.state != "answered" and not (begun and e.practice)]
+
+    @property
+    def next(self) -> Entry | None:
+        """Where to go on."""
+        return next((entry for entry in self.to_do if not entry.wait), None)
 
     @property
     def wait(self) -> Wait | None:

@@ -88,7 +88,24 @@ def test_a_reload_resumes_the_mask_and_a_server_tool_works_on_it(page):
     assert (after & ~before).sum() > first
     assert set(np.nonzero(after != before)[2]) == {8}
     assert 0 < correction.from_first_change_ms < correction.from_opening_ms
-    expect(page.get_by_text("The washout for this case lasts until")).to_be_visible()
+    expect(page.get_by_text("Your next case opens on")).to_be_visible()
+
+
+def test_the_brush_keeps_its_size_in_the_next_case_but_not_its_range(
+    site, tools_run_at_once, page_of
+):
+    page = page_of(World(cases=2).only_corrections().open().readers[0])
+    page.get_by_role("link", name="Start correcting").click()
+    first = shown(page)
+    choose(ready(page), "Paint")
+    diameter = page.get_by_role("spinbutton", name="Diameter in mm")
+    diameter.fill("31")
+    page.get_by_role("button", name="Within").click()
+    page.get_by_role("button", name="Skip").click()
+    shown(page, other_than=first)
+    choose(ready(page), "Paint")
+    expect(diameter).to_have_value("31")
+    expect(page.get_by_role("button", name="Any")).to_have_attribute("aria-pressed", "true")
 
 
 @pytest.mark.parametrize("failure", ["connection", "server"])

@@ -50,12 +50,16 @@ def test_a_surgical_panel_from_its_template_to_its_verdicts(page_of, tmp_path):
 
     for verdict in ("No", "Cannot agree"):
         start_meeting(page, "Radiologist", "Surgeon")
-        page.get_by_role("link", name="reading").click()
         url = shown(page)
         expect(page.get_by_role("button", name="3D", exact=True).first).to_have_attribute(
             "aria-pressed", "true"
         )
         expect(page.get_by_role("radio")).to_have_count(0)
+        expect(page.get_by_text("Drag to turn the models")).to_be_visible()
+        press(page, "?")
+        expect(page.get_by_role("link", name="How to read cases")).to_be_visible()
+        expect(page.get_by_text("Choose that contour")).to_have_count(0)
+        press(page, "Escape")
         page.get_by_role("button", name="Next: slices").click()
         expect(page.get_by_role("button", name="Fill")).to_have_attribute("aria-pressed", "true")
         press(page, "Enter")
@@ -96,7 +100,7 @@ def test_a_second_round_is_refused_during_its_washout(page_of):
     submit(coordinator, "Add round")
 
     page = page_of(reader)
-    expect(page.get_by_text("The washout for this case lasts until")).to_be_visible()
+    expect(page.get_by_text("Your next case opens on")).to_be_visible()
     expect(page.get_by_role("link", name="Start reading")).to_have_count(0)
     page.goto(f"/read/{reader.entries(2)[0]['token']}/")
     expect(page.get_by_text("The washout for this case lasts until")).to_be_visible()

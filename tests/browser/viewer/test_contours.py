@@ -82,7 +82,7 @@ def test_the_framing_owes_nothing_to_the_mask_in_view(screen, server):
 def test_empty_contours_still_show_the_scan(screen, server):
     screen.show(server.add("empty", volume(IMAGE), [volume(np.zeros(SHAPE, bool))], "MR"))
     assert screen.position == MIDDLE
-    assert screen.text("axial", "readout") == "40"
+    assert screen.text("axial", "readout") == "Signal 40"
     assert screen.text("models", "notice") == "This contour is empty"
 
 
