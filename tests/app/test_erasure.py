@@ -30,7 +30,7 @@ from reviewapp.operations.erasure import cases, scrubbing
 from reviewapp.operations.evidence.verification import verify
 from reviewapp.reports.results import report_of
 from reviewapp.studies.models import Study
-from tests.app.corrected import PIN, corrected_study
+from tests.app.corrected import PANEL, PIN, corrected_study
 from tests.importing import Batch
 from tests.world import Person, World, case_files, rating, read_csv, run_jobs
 
@@ -227,6 +227,7 @@ def test_deleting_a_study_spares_what_another_study_needs():
     assert scans_not_blind(Study.objects.get(), world.coordinator.user.pk)
     theirs.coordinator.patch(theirs.url + "rounds/1/", washout_days=7)
     scribe = theirs.open().coordinator
+    scribe.post(scribe.urls()[0] + "meeting/", attendees=PANEL)
     assert "washout" in scribe.entries()[0]["wait"]  # the first panel may have been these people
     theirs.unblind()
     theirs.post("deletion/", confirm="Follow-up")
