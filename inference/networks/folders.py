@@ -15,9 +15,7 @@ from typing import Any
 from inference.errors import ImagingError
 from inference.files import replacing
 from inference.home import home
-from inference.networks.cards import LEUVEN as LEUVEN
-from inference.networks.cards import Card as Card
-from inference.networks.cards import parse_card
+from inference.networks.cards import Card, parse_card
 
 DEFAULT_MODEL = "leuven-liver"
 CARD = "card.json"

@@ -11,8 +11,8 @@ from torch import Tensor, nn
 from inference.cases.files import LabelledCase
 from inference.errors import ImagingError
 from inference.networks import preparation
+from inference.networks.cards import Card
 from inference.networks.finding import centred, window_for
-from inference.networks.folders import Card
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.networks.models import Model
 from inference.networks.prediction import segment

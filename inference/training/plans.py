@@ -10,8 +10,9 @@ from torch import nn
 
 from inference.errors import ImagingError
 from inference.networks.architectures import build
+from inference.networks.cards import LEUVEN, Card
 from inference.networks.default_model import find_model
-from inference.networks.folders import LEUVEN, Card, read_card, read_weights
+from inference.networks.folders import read_card, read_weights
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.networks.models import load_model
 from inference.networks.preprocessing import Preprocessing

@@ -12,7 +12,8 @@ import safetensors.torch
 
 from inference.errors import ImagingError
 from inference.files import replacing
-from inference.networks.folders import CARD, Card, read_card, write_model
+from inference.networks.cards import Card
+from inference.networks.folders import CARD, read_card, write_model
 from inference.progress import Progress
 from inference.training import checkpoints, curves, validation
 from inference.training.batches import Batches

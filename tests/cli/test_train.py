@@ -16,7 +16,8 @@ from click.testing import CliRunner
 from filelock import FileLock
 
 from inference import Volume, compare, read_image, read_mask, segment, write_volume
-from inference.networks.folders import LEUVEN, Card, read_card, write_model
+from inference.networks.cards import LEUVEN, Card
+from inference.networks.folders import read_card, write_model
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.training.losses import Loss
 from inference.volume import fingerprint

@@ -4,7 +4,7 @@ import torch
 
 from inference import Volume
 from inference.cases.files import LabelledCase
-from inference.networks.folders import LEUVEN, Card
+from inference.networks.cards import LEUVEN, Card
 from inference.networks.leuven_unet import LeuvenUNet
 from inference.training.feeds import as_shares
 from inference.training.leuven_feed import LeuvenFeed
