@@ -1,4 +1,4 @@
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from reviewapp.operations.accounts import api as accounts
 from reviewapp.operations.condition import api as condition
@@ -16,7 +16,7 @@ _invitations = [
     path("", accounts.SiteInvitationsView.as_view(), name="api-site-invitations"),
     path("<int:invitation_id>/", accounts.SiteInvitationView.as_view(), name="api-site-invitation"),
 ]
-_operator = [
+_operator: list[URLPattern | URLResolver] = [
     path("condition/", condition.ConditionView.as_view(), name="api-condition"),
     path("retry/", condition.RetryJobsView.as_view(), name="api-retry-jobs"),
     path("accounts/", accounts.AccountsView.as_view(), name="api-accounts"),
@@ -30,7 +30,7 @@ _case = [
         "withdrawal-report/", erasure.WithdrawalReportView.as_view(), name="api-withdrawal-report"
     ),
 ]
-_study = [
+_study: list[URLPattern | URLResolver] = [
     path("audit/log.csv", AuditLogView.as_view(), name="api-audit-log"),
     path("cases/<str:code>/", include(_case)),
     path("archive/", erasure.ArchiveView.as_view(), name="api-archive"),

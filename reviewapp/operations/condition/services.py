@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from pathlib import Path
 
 from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage
@@ -110,7 +111,7 @@ def _disks() -> Iterator[Disk]:
     if settings.FILES_ELSEWHERE:
         for name, store in (("stored files", default_storage), ("staged uploads", staging())):
             if isinstance(store, FileSystemStorage):
-                folders[name] = store.location
+                folders[name] = Path(store.location)
     for name, folder in folders.items():
         try:
             usage = shutil.disk_usage(folder)
