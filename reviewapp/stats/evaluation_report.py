@@ -1,5 +1,6 @@
 """An evaluation as the two published studies' tables, as box plots, and as tidy records."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -47,6 +48,7 @@ _TEST_TITLES = {
     "level_set": "Paired t tests of the level set",
 }
 _BOXED_BORDER = 5
+_LEGEND_SIGNS = 28
 
 
 def tables(found: Evaluation) -> list[Table]:
@@ -198,10 +200,21 @@ def box_plots(found: Evaluation) -> Iterator[tuple[str, Boxes]]:
             for stage in found.stages
         }
         yield f"model {model}", _boxes(sets, OVERLAP)
+    labels = _told_apart(found.models)
     for group, cases in found.groups.items():
         for stage in found.stages:
-            sets = {model: found.scores[Masks(model, stage)] for model in found.models}
+            sets = {label: found.scores[Masks(model, stage)] for model, label in labels.items()}
             yield f"group {group}" + " with the level set" * stage, _boxes(sets, DISTANCE, cases)
+
+
+def _told_apart(models: Sequence[str]) -> dict[str, str]:
+    """A legend would cut a grid's long names to one text, so they lose the words that all share."""
+    words = {model: re.split("[-_/]", model) for model in models}
+    shared = set.intersection(*map(set, words.values()))
+    short = {model: " ".join(w for w in own if w not in shared) for model, own in words.items()}
+    distinct = len(set(short.values()) - {""}) == len(models)
+    too_long = max(map(len, models)) > _LEGEND_SIGNS
+    return short if too_long and distinct else {model: model for model in models}
 
 
 def _boxes(sets: dict[str, ByCase], metrics: Sequence[str], cases: Sequence[str] = ()) -> Boxes:

@@ -6,7 +6,7 @@ from scipy import stats
 from statsmodels.stats.multitest import multipletests
 
 from reviewapp.stats.evaluation import METRICS, TESTED, Case, Evaluation, Masks, paired_t
-from reviewapp.stats.evaluation_report import tables
+from reviewapp.stats.evaluation_report import box_plots, tables
 
 
 def evaluation(cases, **by_model):
@@ -48,6 +48,13 @@ def test_a_patient_counts_once_and_an_undefined_value_not_at_all():
         expected.confidence_interval()
     )
     assert test.p_holm == pytest.approx(multipletests([test.p] * len(TESTED), method="holm")[1][0])
+
+
+def test_a_grids_models_are_told_apart_in_a_legend():
+    names = [f"mr-grid_first-channels-16_loss-{loss}" for loss in ("dice", "tversky-19")]
+    found = evaluation([case("1")], a=[0.9], **{name: [0.9] for name in names})
+    grid = Evaluation(found.cases, {m: s for m, s in found.scores.items() if m.model != "a"}, {})
+    assert dict(box_plots(grid))["group All"].arms == ["dice", "tversky 19"]
 
 
 def test_the_tables_by_hand():

@@ -94,7 +94,7 @@ def test_a_frozen_part_keeps_its_weights_and_statistics(learner_with):
 @pytest.mark.parametrize("layout", [{"patch": (8, 32, 6)}, {"dimensions": 2}])
 def test_aimed_patches_and_slices_hold_liver_under_their_labels(cases, layout):
     feed = CardFeed(Preprocessing(multiple=4, **layout), liver_share=1, device="cpu")
-    kept, rng = feed.prepare(cases[0].source.load()), np.random.default_rng(0)
+    kept, rng = feed.prepare(cases[0].files.load()), np.random.default_rng(0)
     images, labels = feed.batch([feed.draw(kept, rng) for _ in range(20)])
     assert images.shape[2:] == ((8, 32, 8) if "patch" in layout else (24, 24))
     assert labels.flatten(1).any(1).all()
