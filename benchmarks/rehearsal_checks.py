@@ -130,7 +130,7 @@ def _geometry(exports: Exports, experts: Experts) -> Checks:
             [_rounds_to(np.mean(each), numbers[1]) for numbers in rows],
         )
     yield (
-        f"exported corrections gain Dice against the expert’s mask, on average {np.mean(gains):.3f}",
+        f"corrections gain Dice against the expert’s mask, on average {np.mean(gains):.3f}",
         [gain > 0 for gain in gains],
     )
 

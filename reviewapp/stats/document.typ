@@ -30,6 +30,7 @@
   if item.rows.len() > 0 {
     set text(size: if item.columns.len() > 6 { 8pt } else { 9pt }, number-width: "tabular")
     set par(leading: 0.45em)
+    show regex("\\([0-9.]+–[0-9.]+\\)"): box // quartiles stay on one line
     table(
       columns: item.columns.len(),
       stroke: none,

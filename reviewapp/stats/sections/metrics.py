@@ -36,10 +36,14 @@ _SHORT = {
 _KEY = "OS and US are over- and under-segmentation, and MSD is the mean surface distance."
 _LIKE_DICE = "jaccard"  # it ranks the cases just as Dice does
 _TARGETS = {"grade": "Grade of edits", "verdict": "Panel’s “ready”", "time": "Correction time"}
+_RANKS = {
+    "grade": "A higher grade means more edits.",
+    "verdict": "“Cannot agree” ranks between no and yes.",
+}
 _AGAINST = {
     "own": "{arm} against its correction",
-    "intersection": "{arm} against the corrections’ intersection",
-    "union": "{arm} against the corrections’ union",
+    "intersection": "{arm} against the intersection",
+    "union": "{arm} against the union",
     "correction": "Correction of {arm} against that of {other}",
 }
 
@@ -191,9 +195,10 @@ def _predictions(results: Results) -> Table | None:
         rows.append((results.arms[arm], LABELS[metric], *(cells.get(t, NOTHING) for t in targets)))
     note = (
         "Spearman’s correlation over n cases, with 95% intervals that do not allow for the number "
-        "of correlations: this is exploratory. A higher grade means more edits; “cannot agree” "
-        "ranks between no and yes. It is undefined with under three cases, or no variation."
+        "of correlations: this is exploratory. It is undefined with under three cases, or no "
+        "variation."
     )
+    note += "".join(f" {_RANKS[target]}" for target in targets if target in _RANKS)
     if "time" in targets:
         note += f" The correction time is {CLOCKS[results.times[0].clock]}."
     columns = ("Arm", "Metric", *(_TARGETS[target] for target in targets))
