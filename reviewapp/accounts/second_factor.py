@@ -16,13 +16,19 @@ from django.shortcuts import redirect
 from django.utils.deprecation import MiddlewareMixin
 
 from reviewapp.accounts.models import Policy, User
+from reviewapp.web.prepared import prepared
 
 AFTER_ENROLLING = "after_enrolling"
 ON_THE_WAY = {"mfa_activate_totp", "account_reauthenticate", "account_logout", "health"}
 
 
 def is_required() -> bool:
-    return Policy.objects.filter(second_factor_required=True).exists()
+    return bool(_requiring_policies())
+
+
+@prepared
+def _requiring_policies() -> QuerySet[Policy]:
+    return Policy.objects.filter(second_factor_required=True)
 
 
 def enrolled() -> QuerySet[Authenticator]:

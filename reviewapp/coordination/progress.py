@@ -61,7 +61,7 @@ class Progress:
 def progress(study: Study) -> list[Progress]:
     """Practice cases are not counted."""
     rounds = {round.pk: round for round in study.rounds.all()}
-    members = {member.pk: member for member in study.members.select_related("user")}
+    members = {member.pk: member for member in study.members.select_related("user", "reminder")}
     counted = standing().filter(round__in=rounds, case__practice=False)
     latest = {
         (round, reader, task): at

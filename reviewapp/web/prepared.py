@@ -50,6 +50,8 @@ def prepared(build: Callable[..., QuerySet[Any, Row]]) -> Callable[..., list[Row
             raise TypeError(f"An argument of {build.__name__} does not reach its SQL.")
         if compile_for(shape)[2:] != (sql, parameters):
             raise TypeError(f"{build.__name__} has a value, such as the time, that would go stale.")
+        converters = compiler.get_converters([s[0] for s in compiler.select[: compiler.col_count]])
+        compiler.get_converters = lambda _: converters
         return queryset, compiler, sql, parameters
 
     @wraps(build)
