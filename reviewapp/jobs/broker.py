@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from celery import Celery
+from celery import Celery, signals
 from django.conf import settings
 from kombu.exceptions import OperationalError
 
@@ -34,6 +34,11 @@ app.conf.update(
     worker_proc_alive_timeout=60,
     worker_redirect_stdouts=False,
 )
+
+
+@signals.setup_logging.connect
+def _keep_our_handlers(**_: Any) -> None:
+    """Celery sets up handlers of its own unless something listens to this signal."""
 
 
 def queue_name(queue: str) -> str:

@@ -14,7 +14,6 @@ import traceback
 import warnings
 from typing import Any
 
-from celery import signals
 from pythonjsonlogger.json import JsonFormatter
 
 OURS = "reviewapp."
@@ -74,10 +73,6 @@ class DiscreetJson(Discreet, JsonFormatter):
     pass
 
 
-def _keep_our_handlers(**_: Any) -> None:
-    """Celery sets up handlers of its own unless something listens to this signal."""
-
-
 def _uncaught(kind: Any, error: BaseException | None, frames: Any) -> None:
     if kind is not SystemExit:
         log.error("An error was not caught.", exc_info=error)
@@ -90,7 +85,6 @@ def _warn(message: Any, category: type[Warning], filename: str, lineno: int, *_:
 def configure(config: dict[str, Any]) -> None:
     """As JSON, the log also takes in what Python would print by itself."""
     logging.config.dictConfig(config)
-    signals.setup_logging.connect(_keep_our_handlers)
     if config["handlers"]["stderr"]["formatter"] == "json":
         sys.excepthook = _uncaught
         threading.excepthook = lambda met: _uncaught(met.exc_type, met.exc_value, None)
