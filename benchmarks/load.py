@@ -11,7 +11,7 @@ import sys
 import threading
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -91,14 +91,20 @@ def is_segmenting() -> bool:
 def cpu_seconds(server: Server) -> Counter[str]:
     """So far. The batch worker is known by its low priority."""
     used = Counter({"load generator": sum(psutil.Process().cpu_times()[:2])})
-    for process in psutil.Process(server.process.pid).children(recursive=True):
-        part = "segmenting" if process.nice() > psutil.Process().nice() else "web"
-        used[part] += sum(process.cpu_times()[:2])
+    site = psutil.Process(server.process.pid).children(recursive=True)
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            part = "web" if process in site else "database and the rest"
+            niced = process.nice() > psutil.Process().nice()
+            used["segmenting" if niced else part] += sum(process.cpu_times()[:4])
     return used
 
 
 def drive(server: Server, readers: list[Reader], watched: dict[str, int], tab: Tab, seconds: int):
-    """Let the readers read, and the coordinator's open pages refresh at their intervals."""
+    """Let the readers read, and the coordinator's open pages refresh at their intervals.
+
+    Returns whether the worker was segmenting all the while.
+    """
     over, before, busy = threading.Event(), cpu_seconds(server), []
     threads = [threading.Thread(target=reader.read, args=[over]) for reader in readers]
 
@@ -121,6 +127,7 @@ def drive(server: Server, readers: list[Reader], watched: dict[str, int], tab: T
         reader.downloads.shutdown()
     print(f"The worker was segmenting in {sum(busy)} of {len(busy)} looks.")
     print("Cores used:", ", ".join(f"{part} {s / seconds:.2f}" for part, s in used.items()))
+    return np.mean(busy) >= 0.9 and used["segmenting"] > 0
 
 
 def report(samples: list[Sample], seconds: int) -> bool:
@@ -186,8 +193,8 @@ def main(database: str, count: int | None, seconds: int, pace: int) -> None:
         eventually(is_segmenting)
         samples.clear()
         print(f"{len(readers)} readers on {database} for {seconds} s, at {pace} s a case.")
-        drive(server, readers, watched, coordinator, seconds)
-        met = report(samples, seconds)
+        segmented = drive(server, readers, watched, coordinator, seconds)
+        met = report(samples, seconds) and segmented
     sys.exit(0 if met else 1)
 
 
