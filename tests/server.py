@@ -18,11 +18,11 @@ def free_port():
         return probe.getsockname()[1]
 
 
-def eventually(find, seconds=180):
+def eventually(find, seconds=180, pause_s=0.1):
     deadline = time.monotonic() + seconds
     while not (found := find()):
         assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.1)
+        time.sleep(pause_s)
     return found
 
 
@@ -37,12 +37,13 @@ class Server:
             assert self.process.poll() is None, output
             return re.findall(pattern, output)
 
-        return eventually(search)
+        return eventually(search, 600)
 
 
 def environment(home, **variables):
     """A site's, which is on SQLite unless `variables` say otherwise."""
-    left_out = ("DJANGO_", "SEGJURY_DATABASE_URL")
+    # Without cached bytecode, each of the many processes would compile the same modules again.
+    left_out = ("DJANGO_", "SEGJURY_DATABASE_URL", "PYTHONDONTWRITEBYTECODE")
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(left_out)}
     return {**inherited, "SEGJURY_HOME": str(home), **variables}
 

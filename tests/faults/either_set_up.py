@@ -21,8 +21,9 @@ def upload(hospital, seed):
 
 class EitherSetUp:
     def test_a_killed_web_process_is_replaced(self, hospital):
-        hospital.everyone_goes_on()
-        for process in hospital.web_processes():
+        web = hospital.web_processes()
+        hospital.in_mid_work()
+        for process in web:
             process.kill()
         hospital.everyone_meets(UNREACHABLE)
         hospital.check()

@@ -20,12 +20,12 @@ from tests.server import SEGJURY, Server, environment, eventually, free_port, la
 from tests.services import kill_family
 
 LEASE_S = 4
-PATIENCE_S = 60
+PATIENCE_S = 120
 WHOLE = [["large", True], ["scan", True], ["small", True]]
 
 
 def soon(find):
-    return eventually(find, PATIENCE_S)
+    return eventually(find, PATIENCE_S, pause_s=0.2)
 
 
 @contextmanager
@@ -135,16 +135,26 @@ class Hospital(ExitStack):
         """What people have been told since the last check, as (status, message)."""
         return set(sum((person.errors.copy() for person in self.people), Counter()))
 
+    def in_mid_work(self):
+        """Returns while everyone is sending one request after another."""
+        self.hurry(4)
+        eventually(lambda: any(each.wanted - each.done < 4 for each in self.people), pause_s=0.005)
+
     def everyone_meets(self, status):
         def has_met(person):
             assert person.failure is None, person.failure
             return any(met == status for met, _ in person.errors.copy())
 
+        self.hurry(1)
         soon(lambda: all(map(has_met, self.people)))
 
+    def hurry(self, pieces):
+        for person in self.people:
+            person.hurry(pieces)
+
     def everyone_goes_on(self):
-        wanted = {person: person.done + 2 for person in self.people}
-        soon(lambda: all(each.failure or each.done >= count for each, count in wanted.items()))
+        self.hurry(2)
+        soon(lambda: all(each.failure or each.done >= each.wanted for each in self.people))
         assert [person.failure for person in self.people if person.failure] == []
 
     def check(self, *codes):

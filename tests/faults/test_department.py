@@ -41,6 +41,7 @@ class TestDepartment(EitherSetUp):
     def test_postgresql_is_killed_for_longer_than_a_lease(self, hospital):
         code, _ = hospital.job_in_hand()
         waiting = hospital.steward.add_case()
+        hospital.in_mid_work()
         hospital.database.kill()
         try:
             hospital.steward.release()  # so the job meets the outage

@@ -11,7 +11,8 @@ from tests.services import is_running, kill_family
 @pytest.fixture(scope="module")
 def hospital(tmp_path_factory):
     with Hospital() as hospital:
-        hospital.start(tmp_path_factory.mktemp("embedded"))
+        # Only one test waits for it, and a shorter one would kill a worker that is merely starved.
+        hospital.start(tmp_path_factory.mktemp("embedded"), SEGJURY_LEASE_SECONDS="8")
         hospital.open()
         yield hospital
 
@@ -37,6 +38,7 @@ class TestEmbedded(EitherSetUp):
 
     def test_the_whole_server_is_killed_and_started_again(self, hospital):
         code, _ = hospital.job_in_hand()
+        hospital.in_mid_work()
         kill_family(hospital.server.process.pid)
         hospital.steward.release()
         hospital.everyone_meets(UNREACHABLE)

@@ -8,18 +8,27 @@ from collections import Counter
 from tests.faults.visitor import UNREACHABLE, Visitor
 from tests.world import ball, snapshot
 
-PAUSE_S = 0.2
+PAUSE_S = 0.25
+LEISURELY_S = 1
 GIVE_UP_AFTER_S = 90
 
 
 class Clinician(threading.Thread):
-    """`done` counts the pieces of work that the site has acknowledged."""
+    """`done` counts the pieces of work that the site has acknowledged.
+
+    They work without a pause until they have done what is `wanted`, and otherwise at leisure.
+    """
 
     def __init__(self, port, session, url):
         super().__init__(daemon=True)
         self.visitor, self.url = Visitor(port, session), url
         self.done, self.errors, self.failure = 0, Counter(), None
         self.busy, self.leaving = threading.Lock(), False
+        self.wanted, self.hurried = 0, threading.Event()
+
+    def hurry(self, pieces):
+        self.wanted = self.done + pieces
+        self.hurried.set()
 
     def run(self):
         try:
@@ -27,7 +36,9 @@ class Clinician(threading.Thread):
                 with self.busy:
                     self.work(self.done + 1)
                     self.done += 1
-                time.sleep(PAUSE_S)
+                if self.done >= self.wanted:
+                    self.hurried.wait(LEISURELY_S)
+                    self.hurried.clear()
         except Exception as error:
             self.failure = error
 

@@ -2,7 +2,6 @@
 
 import json
 import re
-import time
 from datetime import UTC, datetime, timedelta
 from urllib.parse import urljoin
 
@@ -69,7 +68,7 @@ class RemoteWorld(World):
 
     def settled(self):
         """The cases' states, once no worker has anything left to do for them."""
-        eventually(lambda: "working" not in self.states().values() or time.sleep(0.3), 600)
+        eventually(lambda: "working" not in self.states().values(), 600, pause_s=0.5)
         return self.states()
 
     def review(self, files, piece_bytes=2**20):
@@ -86,6 +85,6 @@ class RemoteWorld(World):
         return self.coordinator.get(batch.url + "outcomes/")
 
     def await_import(self, batch, stage):
-        eventually(lambda: not self.coordinator.get(batch.url)["working"])
+        eventually(lambda: not self.coordinator.get(batch.url)["working"], pause_s=0.3)
         state = self.coordinator.get(batch.url)
         assert state["stage"] == stage, state

@@ -7,12 +7,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from contextlib import ExitStack
 from pathlib import Path
 
 import psycopg
 import pytest
 
+from inference.networks.default_model import install_default
 from tests.conftest import skip_or_fail
 from tests.server import eventually, free_port
 from tests.services import kill_family
@@ -21,6 +23,7 @@ from tests.world import case_files
 
 ROOT = Path(__file__).parents[2]
 PASSWORDS = {"POSTGRES_PASSWORD": "p@ss/word:1", "REDIS_PASSWORD": "0f3a9c"}
+PROXY_VARIABLES = ("HTTP_PROXY", "http_proxy")
 FOLDERS = [Path(sys.executable).parent, *sorted(Path("/usr/lib/postgresql").glob("*/bin"))[-1:]]
 PATH = os.pathsep.join([*map(str, FOLDERS), os.environ["PATH"]])
 
@@ -58,11 +61,21 @@ def test_every_service_is_checked_and_not_root_and_only_the_proxy_is_published(t
     assert [name for name, each in services.items() if "profiles" in each] == ["gpu-worker"]
     assert services["gpu-worker"]["command"] == services["worker"]["command"]
     assert services["web"]["environment"]["SEGJURY_IDLE_MINUTES"] == "10"
+    assert [services["proxy"]["environment"][name] for name in PROXY_VARIABLES] == ["", ""]
     for each in services.values():
         assert each["user"].partition(":")[0] not in ("", "0", "root")
         assert each["healthcheck"]["test"][0] == "CMD"
     user = re.findall(r"^USER (.*)", (ROOT / "Dockerfile").read_text(), re.MULTILINE)
     assert user == [services["web"]["user"]]
+
+
+def test_the_build_context_holds_all_that_the_wheel_is_made_from():
+    given = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    wheel, project = given["tool"]["hatch"]["build"]["targets"]["wheel"], given["project"]
+    needed = [*wheel["packages"], *wheel["force-include"], *project["license-files"]]
+    needed += [project["readme"], "pyproject.toml", "constraints.txt"]
+    context = re.findall(r"^!(.*)", (ROOT / ".dockerignore").read_text(), re.MULTILINE)
+    assert {Path(name).parts[0] for name in needed} == set(context)
 
 
 class Engine(ExitStack):
@@ -71,6 +84,7 @@ class Engine(ExitStack):
     def __init__(self, folder, services, https_port):
         super().__init__()
         self.folder, self.services, self.processes = folder, services, {}
+        self.healthy = set()
         self.moves = {str(port): str(free_port()) for port in (5432, 6379, 8000, 8080)}
         self.moves |= {"8443": str(https_port), "/run/caddy": str(folder / "caddy")}
         self.moves |= {f"{name}:": "127.0.0.1:" for name in services}
@@ -135,27 +149,32 @@ class Engine(ExitStack):
             assert self.processes[name].poll() is None, self.log(name)
             return self.is_healthy(name)
 
-        eventually(is_up)
+        if name not in self.healthy:
+            eventually(is_up, pause_s=0.5)
+            self.healthy.add(name)
 
 
 def test_a_case_goes_in_through_the_proxy_and_comes_out_ready(tmp_path):
     require("caddy", "wget", "initdb", "redis-server")
     port = free_port()
     site, (certificate, _) = f"https://localhost:{port}", make_certificate(tmp_path / "tls")
-    services = services_of(tmp_path, SEGJURY_URL=site)
+    models = install_default().parent
+    services = services_of(tmp_path, SEGJURY_URL=site, SEGJURY_MODELS=models, OMP_NUM_THREADS=1)
     with Engine(tmp_path, services, port) as engine:
         engine.create_database()
         engine.start("proxy")
         assert not engine.is_healthy("worker")
         wanted = [name for name, each in services.items() if "profiles" not in each]
-        for step in (engine.start, engine.await_health):
-            for name in wanted:
-                step(name)
+        for name in wanted:
+            engine.start(name)
         (link,) = eventually(lambda: re.findall(FIRST_LINK, engine.log("web")))
         assert link.startswith(site)
         world = RemoteWorld(Newcomer("operator", link, certificate))
+        world.post("arms/", name="network", source="network")
         world.upload(case_files(1))
         assert world.settled() == {"C001": "ready"}
+        for name in wanted:
+            engine.await_health(name)
         assert all(cookie.secure for cookie in world.coordinator.session.cookies)
 
         around = browser_session().get(engine.moved("http://web:8000/"), allow_redirects=False)

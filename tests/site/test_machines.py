@@ -4,6 +4,7 @@ import gzip
 import io
 import shutil
 import subprocess
+import time
 import zipfile
 from contextlib import ExitStack
 from datetime import timedelta
@@ -13,6 +14,7 @@ import numpy as np
 import psycopg
 import pytest
 import SimpleITK
+from botocore.client import BaseClient
 from click.testing import CliRunner
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
@@ -27,6 +29,7 @@ from reviewapp.cli.models import models
 from reviewapp.imports import buckets, purging
 from reviewapp.imports.models import Import
 from reviewapp.jobs import leases
+from reviewapp.operations import folders
 from reviewapp.operations.backup.encryption import Keys
 from reviewapp.operations.backup.saving import back_up
 from tests import importing
@@ -129,6 +132,34 @@ def test_strays_in_the_bucket_are_purged_but_not_what_is_in_use(world, store, mo
     monkeypatch.setattr(purging, "STRAYS_KEPT", timedelta(minutes=-1))
     purging.purge()
     assert set(store.contents("staging")) == wanted
+
+
+def test_what_a_killed_worker_stored_is_removed_from_the_bucket(world, store, monkeypatch):
+    world.add_case()
+    wanted = set(store.contents("files"))
+    time.sleep(1)  # S3 gives whole seconds, and what is older than the database is spared
+    default_storage.save(f"scans/{'a' * 32}/image.nii.gz", ContentFile(b"x"))
+    folders.remove_orphans()
+    assert len(store.contents("files")) == len(wanted) + 1
+    monkeypatch.setattr(folders, "ORPHANS_KEPT", timedelta(minutes=-1))
+    folders.remove_orphans()
+    assert set(store.contents("files")) == wanted
+
+
+def test_the_review_page_asks_the_store_no_more_for_more_cases(world, monkeypatch):
+    calls, send = [], BaseClient._make_api_call
+    monkeypatch.setattr(BaseClient, "_make_api_call", lambda *call: calls.append(1) or send(*call))
+
+    def requests_for(cases):
+        files = {name: data for n in range(cases) for name, data in folder(f"p{n}", n).items()}
+        batch = Batch(world, files)
+        calls.clear()
+        assert f"p{cases - 1}".encode() in world.coordinator.get(f"/studies/{world.id}/import/")
+        made = len(calls)
+        world.coordinator.call("delete", batch.url)
+        return made
+
+    assert 0 < requests_for(1) == requests_for(3)
 
 
 def test_an_object_is_private_and_a_missing_one_is_as_on_a_disk(world, store):
