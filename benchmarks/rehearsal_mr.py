@@ -55,7 +55,7 @@ def prepare(browser: Browser, server: Server, cases: Path, folder: Path) -> None
     with step(f"Import {count} cases"):
         page.get_by_label("Choose a folder").set_input_files(cases)
         expect(page.get_by_role("combobox", name="manual in")).to_have_value("reference")
-        page.get_by_role("button", name=f"Import {count} cases").click(timeout=HOUR_MS)
+        page.get_by_role("button", name=f"Import {count} case").click(timeout=HOUR_MS)
         page.get_by_role("link", name="Save the list").wait_for(timeout=HOUR_MS)
     download(page, "Save the list", folder / "linking-list.csv")
     page.get_by_label("I have saved it").check()
