@@ -72,6 +72,7 @@ def overview(request: HttpRequest, study_id: int) -> HttpResponse:
             (round, [row for row in rows if row.round == round])
             for round in study.rounds.prefetch_related("readers__user")
         ],
+        "all_finished": rows and all(row.finished for row in rows),
         "mail": settings.MAIL_CONFIGURED,
     }
     return render(request, "study/overview.html", context)
