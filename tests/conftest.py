@@ -11,6 +11,8 @@ settings.load_profile("seeded")
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    # The longest files go first, so that no process is left to end the run alone.
+    items.sort(key=lambda item: item.path.parent.name not in ("faults", "site"))
     for item in items:
         if "site" in item.fixturenames:
             item.add_marker("database")
