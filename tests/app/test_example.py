@@ -22,7 +22,9 @@ def script(site, live_server, tmp_path, monkeypatch):
     """Runs it while playing the worker, and calls `meanwhile` with what it has printed."""
     monkeypatch.setenv("SEGJURY_MODELS", str(tmp_path / "models"))
     write_threshold(tmp_path / "models/bright")
-    token = Person("coordinator", coordinator=True).post("/api/account/tokens/", name="Script")["token"]
+    token = Person("coordinator", coordinator=True).post("/api/account/tokens/", name="Script")[
+        "token"
+    ]
     variables = {**os.environ, "SITE": live_server.url, "TOKEN": token, "NO_PROXY": "*"}
     log = tmp_path / "log"
 
