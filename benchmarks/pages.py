@@ -97,7 +97,8 @@ def main() -> None:
     setup_test_environment()
     call_command("migrate", verbosity=0)
     if sys.argv[1:] == ["every"]:
-        return print_every_route()
+        print_every_route()
+        return
     usual, large = map(measure, SIZES)
     print(f"{'ms, the median of 7':<24}{SIZES[0]:>6} cases{SIZES[1]:>6} cases  growth")
     for name in usual:
