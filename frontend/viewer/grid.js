@@ -29,15 +29,17 @@ export const times = (a, factor) => a.map((value) => value * factor);
 export const cross = ([a, b, c], [x, y, z]) => [b * z - c * y, c * x - a * z, a * y - b * x];
 
 /**
- * The anatomical letters of a direction in RAS, the strongest first.
+ * The anatomical letters of a direction in RAS, the strongest first. A lone "A" is spelt out, since
+ * it would read as a contour's name.
  * @param {number[]} direction
  */
 export function lettersOf(direction) {
-  return [0, 1, 2]
+  const letters = [0, 1, 2]
     .filter((axis) => Math.abs(direction[axis]) > 0.35 * Math.hypot(...direction))
     .sort((a, b) => Math.abs(direction[b]) - Math.abs(direction[a]))
     .map((axis) => (direction[axis] > 0 ? "RAS" : "LPI")[axis])
     .join("");
+  return { A: "Ant", P: "Post" }[letters] ?? letters;
 }
 
 const MARGIN_MM = 30;

@@ -122,7 +122,7 @@ def test_fingers_tap_swipe_pinch_and_turn(shown):
     assert shown.position == [*SPOT[:2], SPOT[2] - 5]
     x, y = shown.on_page("models", [20, 90])
     touch(shown, [(x, y)], [(x + 135, y)])
-    assert shown.letters("models") == list("PASI")
+    assert shown.letters("models") == ["Post", "Ant", "S", "I"]
 
 
 def test_models_turn_together_under_one_light(shown):

@@ -9,16 +9,16 @@ from tests.browser.viewer.screen import centre, coloured, red_shapes
 RIGHT, FRONT, UP = SPOT_MM
 # The letters at the left, right, top and bottom; the spot's mm to the screen's right and down.
 SLICES = {
-    "axial": ("RLAP", [-RIGHT, -FRONT]),
-    "coronal": ("RLSI", [-RIGHT, -UP]),
-    "sagittal": ("APSI", [-FRONT, -UP]),
+    "axial": ("R L Ant Post", [-RIGHT, -FRONT]),
+    "coronal": ("R L S I", [-RIGHT, -UP]),
+    "sagittal": ("Ant Post S I", [-FRONT, -UP]),
 }
 MODELS = {
     "Front": SLICES["coronal"],
-    "Back": ("LRSI", [RIGHT, -UP]),
-    "Right": ("PASI", [FRONT, -UP]),
+    "Back": ("L R S I", [RIGHT, -UP]),
+    "Right": ("Post Ant S I", [FRONT, -UP]),
     "Left": SLICES["sagittal"],
-    "Above": ("RLPA", [-RIGHT, FRONT]),
+    "Above": ("R L Post Ant", [-RIGHT, FRONT]),
     "Below": SLICES["axial"],
 }
 
@@ -41,7 +41,7 @@ def test_slices_are_radiological_and_true_to_scale(screen, stored):
         width, height = extent(pixels.max(axis=2) > 60)
         through_mm = np.sqrt(SPOT_MM @ SPOT_MM - np.dot(offset_mm, offset_mm))
         scale = width / (2 * np.sqrt(78**2 - through_mm**2))
-        assert screen.letters(view) == list(letters)
+        assert screen.letters(view) == letters.split()
         assert height == pytest.approx(width, rel=0.04)
         assert (spot - body) / scale == pytest.approx(offset_mm, abs=1.5)
         outline = coloured(pixels, stored["slots"][0]["colour"])
@@ -54,7 +54,7 @@ def test_models_are_seen_from_the_side_that_is_named(screen, stored):
         screen.click(name)
         liver, spot = red_shapes(screen.pixels("models"))
         scale = np.sqrt(liver.sum() / np.pi) / 22
-        assert screen.letters("models") == list(letters)
+        assert screen.letters("models") == letters.split()
         assert (centre(spot) - centre(liver)) / scale == pytest.approx(offset_mm, abs=1.5)
 
 
