@@ -130,6 +130,9 @@ def test_training(desk):
         smaller = ["training.epochs=1", "training.samples_per_case=1"] if " train " in line else []
         if "--recipe mr-" in line:
             smaller += ["preprocessing.shape=[16, 16, 16]", "network.levels=2"]
+        # The stand-in's layers have other names, and a key given twice would make a grid.
+        line = line.replace('"layers.0", "layers.1"', '"model.0"')
+        line = line.replace("--set training.epochs=4", "")
         run(line, *(f"--set={each}" for each in smaller))
     assert len(read_card(Path("next")).training_scans) == 4 + 3
     assert len(read_csv(Path("grid/summary.csv").read_bytes())) == 4

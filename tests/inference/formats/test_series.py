@@ -296,13 +296,13 @@ def test_a_survey_holds_no_pixels(tmp_path):
     assert peak < image.array[..., 0].nbytes / 2
 
 
-def test_nifti_never_waits_for_dicom_nor_dicom_for_torch(tmp_path):
+def test_nifti_never_waits_for_our_dicom_code_nor_dicom_for_torch(tmp_path):
     write_volume(IMAGE, tmp_path / "image.nii.gz")
     dicom.save(tmp_path / "series", dicom.series(IMAGE))
     script = """
 import sys, inference
 inference.read_image("image.nii.gz")
-assert not {"pydicom.dataset", "gdcm", "nrrd"} & set(sys.modules)
+assert not {"inference.formats.dicom.series", "gdcm", "nrrd"} & set(sys.modules)
 inference.read_image("series")
 import inference.formats.export
 assert not {"torch", "numba"} & set(sys.modules)
