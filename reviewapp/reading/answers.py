@@ -16,7 +16,7 @@ from reviewapp.reading import meetings
 from reviewapp.reading.access import FINISHED, own_assignment, require_sight, watchers
 from reviewapp.reading.models import Answer, Draft, Submission
 from reviewapp.reading.questionnaire import Values, field_name, questionnaire_of
-from reviewapp.studies.access import lock
+from reviewapp.studies.access import lock, lock_for_reader
 from reviewapp.studies.models import Study, Task
 from reviewapp.web.prepared import prepared
 
@@ -24,6 +24,14 @@ from reviewapp.web.prepared import prepared
 def held_assignment(user: User, assignment: Assignment) -> Assignment:
     """The assignment as it is once any closing, unblinding or withdrawal under way is done."""
     lock(assignment.round.study)
+    return own_assignment(user, assignment.token)
+
+
+def _held_for_reader(user: User, assignment: Assignment) -> Assignment:
+    """The same, for what changes only one reader's rows. A panel's may have several writers."""
+    if assignment.reader_id is None:
+        return held_assignment(user, assignment)
+    lock_for_reader(assignment.round.study_id, assignment.reader_id)
     return own_assignment(user, assignment.token)
 
 
@@ -35,7 +43,7 @@ def _see(user: User, assignment: Assignment) -> None:
 
 @transaction.atomic
 def open_reading(*, assignment: Assignment, user: User) -> Draft:
-    assignment = held_assignment(user, assignment)
+    assignment = _held_for_reader(user, assignment)
     _see(user, assignment)
     allocation.mark_opened(assignment=assignment)
     return Draft.objects.get_or_create(assignment=assignment)[0]
@@ -72,7 +80,7 @@ def submit(
 
     After the round has closed it is still stored, but marked late and never analysed.
     """
-    assignment = held_assignment(user, assignment)
+    assignment = _held_for_reader(user, assignment)
     if assignment.task == Task.CORRECT:
         raise Refusal("This case is to be corrected, not rated.")
     versions = list(assignment.submissions.all())

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import connection
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
@@ -20,6 +21,7 @@ TOO_LATE: dict[str, str] = {
     Study.Stage.UNBLINDED: "The study is unblinded, so this is fixed.",
 }
 ARCHIVED = "The study is archived, so nothing in it can change."
+DELETED = "The study has been deleted."
 BLINDED = (Study.Stage.DRAFT, Study.Stage.OPEN, Study.Stage.CLOSED)
 
 
@@ -38,7 +40,7 @@ def hold(study: Study) -> None:
     try:
         study.refresh_from_db(from_queryset=Study.objects.select_for_update(no_key=True))
     except Study.DoesNotExist:
-        raise Refusal("The study has been deleted.") from None
+        raise Refusal(DELETED) from None
 
 
 def lock(study: Study, *stages: str) -> None:
@@ -51,6 +53,17 @@ def lock(study: Study, *stages: str) -> None:
         raise Refusal(ARCHIVED)
     if stages and study.stage not in stages:
         raise Refusal(TOO_LATE[study.stage])
+
+
+def lock_for_reader(study_id: int, member_id: int) -> None:
+    """As `lock`, but different readers do not wait for each other. Do not call `lock` after it."""
+    share = " FOR SHARE" if connection.features.has_select_for_update else ""  # the ORM lacks it
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT archived_at FROM studies_study WHERE id = %s" + share, [study_id])
+        row = cursor.fetchone()
+    if row is None or row[0]:
+        raise Refusal(ARCHIVED if row else DELETED)
+    list(Membership.objects.select_for_update(no_key=True).filter(pk=member_id).values("pk"))
 
 
 class StudyView(APIView):

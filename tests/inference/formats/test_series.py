@@ -302,7 +302,7 @@ def test_nifti_never_waits_for_our_dicom_code_nor_dicom_for_torch(tmp_path):
     script = """
 import sys, inference
 inference.read_image("image.nii.gz")
-assert not {"inference.formats.dicom.series", "gdcm", "nrrd"} & set(sys.modules)
+assert not {"inference.formats.dicom.series", "nrrd"} & set(sys.modules)  # nibabel imports pydicom
 inference.read_image("series")
 import inference.formats.export
 assert not {"torch", "numba"} & set(sys.modules)
