@@ -5,7 +5,6 @@ import { showProblem } from "../pages/forms.js";
 import { refresh } from "../pages/live.js";
 import { takeFiles } from "./drop-zone.js";
 
-const STAGE_CHECK_MS = 200;
 let turn = Promise.resolve();
 
 /**
@@ -73,12 +72,3 @@ document.addEventListener("submit", (event) => {
 
 const drop = document.querySelector("#drop");
 if (drop instanceof HTMLFormElement) takeFiles(drop);
-
-// The live part says when the import has moved on, and the next stage is another page.
-const stage = () => document.querySelector("#import-state")?.getAttribute("data-stage");
-const first = stage();
-const watch = setInterval(() => {
-  if (stage() === first) return;
-  clearInterval(watch);
-  location.reload();
-}, STAGE_CHECK_MS);

@@ -3,6 +3,7 @@ import { idleHeader } from "../idle.js";
 
 const WHILE_WORKING_MS = 1000;
 const OTHERWISE_MS = 10_000;
+let leaving = false;
 
 /** @param {Element} part */
 const inUse = (part) =>
@@ -16,7 +17,11 @@ export async function refresh() {
   const fresh = new DOMParser().parseFromString(await response.text(), "text/html");
   for (const part of document.querySelectorAll("[data-live]")) {
     const twin = fresh.getElementById(part.id);
-    if (twin && !twin.isEqualNode(part) && !inUse(part)) part.replaceWith(twin);
+    if (leaving || !twin || twin.isEqualNode(part) || inUse(part)) continue;
+    // Another stage is another page. Shown here first, it would take input that the reload loses.
+    leaving = twin.getAttribute("data-stage") !== part.getAttribute("data-stage");
+    if (leaving) location.reload();
+    else part.replaceWith(twin);
   }
 }
 
