@@ -78,8 +78,11 @@ def press(page, *keys):
 
 def submit(page, button):
     """Click a button whose form ends in a new page."""
-    with page.expect_navigation():
-        page.get_by_role("button", name=button, exact=True).click()
+    target = page.get_by_role("button", name=button, exact=True)
+    target.wait_for()
+    page.wait_for_load_state()
+    with page.expect_event("load"):  # a change of history also counts as a navigation
+        target.click()
 
 
 def pick(page, label, paths):
